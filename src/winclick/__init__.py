@@ -1,0 +1,48 @@
+"""Find things on a screen from pixels alone."""
+
+from winclick.elements import Element, Match, Role
+from winclick.errors import Ambiguous, InputError, NotFound, Refusal, SetupError, WinClickError
+from winclick.geometry import Box, Point
+from winclick.grounding import load
+from winclick.grounding.base import Grounder
+from winclick.images import ImageSource
+
+__all__ = [
+    "Ambiguous",
+    "Box",
+    "Element",
+    "Grounder",
+    "InputError",
+    "Match",
+    "NotFound",
+    "Point",
+    "Refusal",
+    "Role",
+    "SetupError",
+    "WinClickError",
+    "candidates",
+    "describe",
+    "load",
+    "locate",
+    "parse",
+]
+
+
+def locate(image: ImageSource, instruction: str) -> Match:
+    """The control that the instruction means. Raises NotFound or Ambiguous rather than guess."""
+    return load().locate(image, instruction)
+
+
+def candidates(image: ImageSource, instruction: str) -> list[Match]:
+    """Possible answers, best first. Never refuses."""
+    return load().candidates(image, instruction)
+
+
+def describe(image: ImageSource, point: tuple[float, float]) -> str:
+    """What is at the point. Raises NotFound if nothing is."""
+    return load().describe(image, point)
+
+
+def parse(image: ImageSource) -> list[Element]:
+    """Everything on the screen, in reading order."""
+    return load().parse(image)

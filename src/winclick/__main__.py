@@ -1,0 +1,3 @@
+from winclick.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Measuring grounders on labelled screenshots."""

@@ -1,0 +1,49 @@
+"""The command line: its commands, and how errors become exit codes."""
+
+import io
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from winclick.cli import evaluation, grounding, models
+from winclick.errors import Refusal, WinClickError
+
+app = typer.Typer(add_completion=False, help="Find things on a screen from pixels alone.", rich_markup_mode=None)
+app.command()(grounding.locate)
+app.command()(grounding.candidates)
+# A negative coordinate is a point off the image, not an option.
+app.command(context_settings={"ignore_unknown_options": True})(grounding.describe)
+app.command()(grounding.parse)
+app.command("eval")(evaluation.evaluate)
+app.command()(models.fetch)
+app.command()(models.train_embedded)
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Exits 0 when done, 1 when not found or ambiguous, and 2 on any other error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a redirected stream on Windows holds only one code page
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        # Giving the arguments stops Click from expanding "*" and "%NAME%" inside an instruction on Windows.
+        code = typer.main.get_command(app).main(arguments or ["--help"], "winclick", standalone_mode=False)
+    except Refusal as refusal:
+        _fail(str(refusal), 1)
+    except WinClickError as error:
+        _fail(str(error))
+    except typer.TyperException as error:
+        _fail(error.format_message())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        if os.environ.get("WINCLICK_DEBUG"):
+            raise
+        _fail(f"unexpected {type(error).__name__}: {error} (set WINCLICK_DEBUG=1 for the traceback)")
+    sys.exit(code or 0)
+
+
+def _fail(message: str, code: int = 2) -> NoReturn:
+    print("winclick:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(code)

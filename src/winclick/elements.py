@@ -1,0 +1,39 @@
+"""What a grounder returns."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from winclick.geometry import Box, Point
+
+
+class Role(StrEnum):
+    TEXT = "text"
+    ICON = "icon"
+    BUTTON = "button"
+    FIELD = "field"
+    COMBO = "combo"
+    TOGGLE = "toggle"
+    CHECKBOX = "checkbox"
+    RADIO = "radio"
+    SLIDER = "slider"
+    TAB = "tab"
+
+
+@dataclass(frozen=True)
+class Element:
+    """One thing on a screen. `text` is what is written on it, and may be empty."""
+
+    box: Box
+    role: Role
+    text: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Match:
+    """An answer to an instruction. `confidence` estimates the chance that `point` is the right place to click."""
+
+    point: Point
+    box: Box
+    confidence: float
+    description: str

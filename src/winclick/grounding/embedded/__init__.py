@@ -1,0 +1,1 @@
+"""The engine that runs on any CPU: detect, read, embed, link, rank."""

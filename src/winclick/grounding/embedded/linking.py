@@ -1,0 +1,159 @@
+"""Turns detections into controls: joins wrapped lines, puts text into its widget, and ties labels to what they name."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import shapely
+
+from winclick.elements import Role
+from winclick.geometry import Box, Point, as_xyxy
+from winclick.grounding.embedded.detector import Detection
+
+CHOICES = (Role.CHECKBOX, Role.RADIO)
+INPUTS = (Role.FIELD, Role.COMBO, Role.TOGGLE, Role.SLIDER)
+_HOLDERS = (Role.BUTTON, Role.TAB, Role.FIELD, Role.COMBO)
+_STATES = {"on", "off"}
+
+
+@dataclass(eq=False)
+class Control:
+    box: Box
+    role: Role
+    score: float
+    text: str = ""
+    lines: list[Box] = field(default_factory=list)  # where the text is
+    glyph: Box | None = None
+    label: "Control | None" = None  # the text beside it that names it
+
+    @property
+    def point(self) -> Point:
+        """Where to click: on the text, which is inside the control even if its box is off."""
+        return (Box.around(self.lines) if self.lines else self.box).center
+
+    @property
+    def line_height(self) -> int:
+        return max(line.height for line in self.lines)
+
+
+def touching(areas: Iterable[Box], boxes: Iterable[Box]) -> list[list[int]]:
+    """For each area, the indices of the boxes that touch it."""
+    wanted, known = (shapely.box(*as_xyxy(group).T) for group in (areas, boxes))
+    found: list[list[int]] = [[] for _ in wanted]
+    for area, box in sorted(shapely.STRtree(known).query(wanted).T.tolist()):
+        found[area].append(box)
+    return found
+
+
+def drop_duplicates(found: Sequence[Detection]) -> list[Detection]:
+    """One thing may show on two layers, such as a letter that is an icon, or in pieces on one."""
+
+    def beaten(a: Detection, b: Detection) -> bool:
+        inside, weaker = a.box.share_inside(b.box), (a.score, a.box, a.role) < (b.score, b.box, b.role)
+        if (a.role in _HOLDERS) != (b.role in _HOLDERS):
+            return False
+        return weaker and (a.box.overlap(b.box) > 0.5 or inside > 0.75)
+
+    boxes = [d.box for d in found]
+    return [
+        d for d, near in zip(found, touching(boxes, boxes), strict=True) if not any(beaten(d, found[i]) for i in near)
+    ]
+
+
+def link(found: Sequence[Detection], texts: Sequence[str]) -> list[Control]:
+    """`texts` has what each detection reads. Controls come back in reading order."""
+    lines = [(d, text) for d, text in zip(found, texts, strict=True) if d.role is Role.TEXT and text]
+    others = [
+        Control(d.box, d.role, d.score, glyph=d.box if d.role is Role.ICON else None)
+        for d in found
+        if d.role is not Role.TEXT
+    ]
+    controls = _absorb(_join_wrapped(lines) + others)
+    _tie_labels(controls)
+    return sorted(controls, key=lambda c: (c.box.center.y // 8, c.box.x1, c.box.y1))
+
+
+def _join_wrapped(lines: list[tuple[Detection, str]]) -> list[Control]:
+    lines = sorted(lines, key=lambda line: line[0].box.y1)
+    boxes = [d.box for d, _ in lines]
+    below = touching((Box(b.x1, b.y2, b.x2, b.y2 + b.height + 1) for b in boxes), boxes)
+    owners: dict[int, Control] = {}
+    controls = []
+    for index, (detection, text) in enumerate(lines):
+        box = detection.box
+        if control := owners.get(index):
+            control.box, control.text = Box.around([control.box, box]), f"{control.text} {text}"
+            control.lines.append(box)
+        else:
+            controls.append(control := Control(box, Role.TEXT, detection.score, text, [box]))
+        if detection.wraps and len(control.lines) < 3:
+            for i in below[index]:
+                if boxes[i].y1 > box.center.y and abs(boxes[i].center.x - box.center.x) < 1.2 * box.height:
+                    owners.setdefault(i, control)
+    return controls
+
+
+def _absorb(controls: list[Control]) -> list[Control]:
+    holders = sorted((c for c in controls if c.role in _HOLDERS), key=lambda c: c.box.area)
+    parts = [c for c in controls if c.role in (Role.TEXT, Role.ICON)]
+    gone: set[Control] = set()
+    for holder, near in zip(holders, touching((h.box for h in holders), (p.box for p in parts)), strict=True):
+        touched = [parts[i] for i in near if parts[i] not in gone]
+        inside = [p for p in touched if p.box.share_inside(holder.box) > 0.8]
+        texts, icons = ([p for p in inside if p.role is role] for role in (Role.TEXT, Role.ICON))
+        crossed = any(p.role is Role.TEXT and 0.25 < p.box.share_inside(holder.box) <= 0.8 for p in touched)
+        if holder.role in (Role.BUTTON, Role.TAB) and (crossed or not (len(texts) == 1 or len(inside) == 1)):
+            gone.add(holder)  # a frame around several things, or around none
+            continue
+        if len(texts) == 1:
+            holder.text, holder.lines = texts[0].text, texts[0].lines
+            gone.add(texts[0])
+        if holder.role is Role.BUTTON and len(icons) == 1 and (not texts or icons[0].box.x1 < texts[0].box.x1):
+            holder.glyph = icons[0].box
+            gone.add(icons[0])
+        elif holder.role is Role.COMBO and icons:
+            arrow = max(icons, key=lambda icon: icon.box.x2)
+            if holder.box.x2 - arrow.box.x2 < holder.box.height:
+                gone.add(arrow)
+        elif holder.role is Role.FIELD and icons:
+            holder.glyph = min(icons, key=lambda icon: icon.box.x1).box  # a magnifier tells what the field is for
+    return [c for c in controls if c not in gone]
+
+
+def _tie_labels(controls: list[Control]) -> None:
+    texts = [c for c in controls if c.role is Role.TEXT]
+    named = [c for c in controls if c.role in (Role.ICON, *CHOICES, *INPUTS)]
+    areas = [c.box.grown(c.box.height * (60 if c.role in INPUTS else 4) + 8, c.box.height + 12) for c in named]
+    pairs = [
+        (cost, order, control, texts[i])
+        for order, (control, near) in enumerate(zip(named, touching(areas, (t.box for t in texts)), strict=True))
+        for i in near
+        if (cost := _label_cost(control, texts[i])) is not None
+    ]
+    taken = set()  # a text names at most one icon and one widget
+    for _, _, control, text in sorted(pairs, key=lambda pair: pair[:2]):
+        if control.label is None and (slot := (text, control.role is Role.ICON)) not in taken:
+            control.label = text
+            taken.add(slot)
+
+
+def _label_cost(control: Control, text: Control) -> float | None:
+    """How unlikely it is that `text` names `control`, in line heights; None if it cannot."""
+    c, t, unit = control.box, text.box, max(text.line_height, 8)
+    off_row = abs(t.center.y - c.center.y) / unit
+    right, left, below, above = (gap / unit for gap in (t.x1 - c.x2, c.x1 - t.x2, t.y1 - c.y2, c.y1 - t.y2))
+    if control.role is Role.ICON:
+        if -0.2 < right < 2.2 and off_row < max(0.45, 0.5 * c.height / unit) and c.width > 0.55 * unit:
+            return right + off_row + (t.center.y > c.center.y + unit / 2)
+        centred = abs(t.center.x - c.center.x) < 0.3 * c.width + 1
+        return below if -0.2 < below < 1.9 and centred and c.height > 1.1 * unit else None
+    if control.role in CHOICES:
+        return right + off_row if -0.2 < right < 3.5 and off_row < 0.9 else None
+    if control.role is Role.TOGGLE and text.text.lower() in _STATES:
+        return None
+    if left > -0.2 and off_row < (1.1 if left > 8 else 0.7):
+        return 1 + min(left, 8) * 0.2 + left * 0.01 + (t.center.y > c.center.y + unit * 0.4)
+    if -0.2 < above < 1.8 and abs(t.x1 - c.x1) < 1.2 * unit:
+        return 1.8 + above
+    if control.role is Role.TOGGLE and -0.2 < right < 2.5 and off_row < 0.6:
+        return 1 + right
+    return None

@@ -1,0 +1,49 @@
+"""Runs ONNX models on OpenVINO, with its telemetry off."""
+
+import os
+import sys
+import threading
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from winclick.errors import SetupError
+
+
+def silence_telemetry() -> None:
+    """Call before importing OpenVINO, ONNX Runtime or the hub's client, which all report their use by default."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # OpenVINO has no such switch, but falls back to a stub when its telemetry package cannot be imported.
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+
+
+@cache
+def openvino_core() -> Any:
+    silence_telemetry()
+    import openvino
+
+    return openvino.Core()
+
+
+def read_model(path: Path) -> Any:
+    try:
+        return openvino_core().read_model(path)
+    except RuntimeError:
+        raise SetupError(f"{path}: the model file is missing or damaged") from None
+
+
+class Network:
+    """A compiled model. Calls from several threads take turns."""
+
+    def __init__(self, model: Any, *, exact: bool = False) -> None:
+        """`exact` keeps float32 on processors where OpenVINO would pick a 16-bit type."""
+        # Every new input shape adds kernels to a cache, whose default size lets memory grow for thousands of screens.
+        config = {"CPU_RUNTIME_CACHE_CAPACITY": "1000"} | ({"INFERENCE_PRECISION_HINT": "f32"} if exact else {})
+        self._request = openvino_core().compile_model(model, "CPU", config).create_infer_request()
+        self._lock = threading.Lock()
+
+    def __call__(self, *inputs: NDArray[Any]) -> tuple[NDArray[Any], ...]:
+        with self._lock:
+            return tuple(self._request.infer(list(inputs), share_inputs=False).to_tuple())

@@ -1,0 +1,140 @@
+"""Every step from open assets and the corpus to the shipped weights. A finished step is skipped on a rerun."""
+
+import json
+import shutil
+from functools import cached_property
+from pathlib import Path
+from random import Random
+
+from rich.progress import track
+
+from winclick.errors import InputError
+from winclick.grounding.embedded.detector import Detector
+from winclick.grounding.embedded.reader import LargeReader
+from winclick.grounding.embedded.screen import ScreenParser
+from winclick.images import load_image
+from winclick.storage import replacing
+from winclick.training.embedded import ranker_data
+from winclick.training.embedded.annotations import read_annotations
+from winclick.training.embedded.assets import fetch_assets
+from winclick.training.embedded.corpus import Shot, read_corpus, read_ocr, run_ocr
+from winclick.training.embedded.detector import DetectorRun, train_detector
+from winclick.training.embedded.detector_data import Page
+from winclick.training.embedded.glyph_data import GlyphData, cut_real_icon
+from winclick.training.embedded.glyphs import train_glyphs
+from winclick.training.embedded.icons import IconSet, render_packs
+from winclick.training.embedded.lexicon import read_captions, read_meanings
+from winclick.training.embedded.loop import Schedule
+from winclick.training.embedded.marks import Mark, read_marks, write_marks
+from winclick.training.embedded.ocr_marks import text_marks
+from winclick.training.embedded.ranker import train_ranker
+from winclick.training.embedded.reader import cut_lines, train_reader
+from winclick.training.embedded.real_marks import check_proposals, read_proposals
+from winclick.training.embedded.screens.compose import generate_screens
+
+FORMAT = 1
+SHIPPED = ("detector.onnx", "reader.onnx", "glyphs.onnx", "adapter.onnx", "names.npz", "ranker.onnx")
+
+
+class Pipeline:
+    def __init__(self, corpus: Path, work: Path, effort: float = 1) -> None:
+        self._annotations = read_annotations()
+        self._shots = [shot for shot in read_corpus(corpus) if shot.key in self._annotations]
+        self._train = [shot for shot in self._shots if not shot.held_out]
+        if not 0 < len(self._train) < len(self._shots):
+            raise InputError(f"{corpus}: too few of the screenshots that our labels describe")
+        self._work, self._models, self._effort = work, work / "models", effort
+
+    def run(self) -> Path:
+        """Returns the folder of finished weights."""
+        self._claim_folder()
+        fetch_assets(self._work / "npm")
+        if not (self._work / "icons/icons.json").exists():
+            render_packs(self._work / "npm", read_meanings(), self._work / "icons")
+        generate_screens(self._work / "npm", self._work / "icons", self._work / "screens", self._scaled(2400))
+        run_ocr(self._train, self._work / "ocr")
+        steps = {
+            "proposer.onnx": self.proposer,
+            "detector.onnx": self.detector,
+            "reader.onnx": self.reader,
+            "names.npz": self.glyphs,
+            "ranker.onnx": self.ranker,
+        }
+        for last_file, step in steps.items():
+            if not (self._models / last_file).exists():
+                step()
+        for name in SHIPPED:
+            with replacing(self._work / "weights" / name) as path:
+                shutil.copyfile(self._models / name, path)
+        return self._work / "weights"
+
+    def proposer(self) -> None:
+        """A first detector, whose proposals on real screens are checked and then teach the final one."""
+        real = []
+        for shot in self._train:
+            pixels = load_image(shot.path)
+            real.append(Page(pixels, text_marks(pixels, read_ocr(shot, self._work / "ocr")), real=True, text_only=True))
+        run = DetectorRun(Schedule(self._scaled(6000), 3e-3), real_share=0.25)
+        train_detector(self._generated(), real, run, self._models / "proposer.onnx")
+
+    def detector(self) -> None:
+        real = []
+        for shot in self._train:
+            pixels = load_image(shot.path)
+            ocr = text_marks(pixels, read_ocr(shot, self._work / "ocr"))
+            real.append(
+                Page(pixels, check_proposals(self._proposals(shot), ocr, self._annotations[shot.key]), real=True)
+            )
+        run = DetectorRun(Schedule(self._scaled(22000), 2e-3), real_share=0.4)
+        train_detector(self._generated(), real, run, self._models / "detector.onnx", self._models / "proposer.onnx")
+
+    def reader(self) -> None:
+        screens = sorted((self._work / "screens").glob("[0-9]*.json"))
+        generated = [
+            line for path in screens for line in cut_lines(load_image(path.with_suffix(".png")), read_marks(path))
+        ]
+        real = [line for shot in self._train for line in cut_lines(load_image(shot.path), self._proposals(shot))]
+        train_reader(generated, real, Schedule(self._scaled(14000), 3e-3), self._models / "reader.onnx")
+
+    def glyphs(self) -> None:
+        meanings, real = read_meanings(), []
+        for shot in self._train:
+            pixels = load_image(shot.path)
+            real += [cut_real_icon(pixels, box, name) for box, name in self._annotations[shot.key].icons]
+        data = GlyphData(IconSet.load(self._work / "icons", meanings), meanings, real)
+        train_glyphs(data, read_captions(), Schedule(self._scaled(14000), 2e-3, decay=0.08), self._models)
+
+    def ranker(self) -> None:
+        parser, rng = ScreenParser(self._models), Random(0)
+        spare_words = [word for caption in read_captions() for word in caption.text.split() if word.isalpha()]
+        questions: dict[bool, list[ranker_data.Question]] = {False: [], True: []}
+        for shot in track(self._shots, "Questions"):
+            screen, annotation = parser(load_image(shot.path)), self._annotations[shot.key]
+            questions[shot.held_out] += ranker_data.ask(screen, annotation, spare_words, rng, rich=not shot.held_out)
+        examples, held_out = (ranker_data.to_examples(questions[key], parser) for key in (False, True))
+        schedule = Schedule(self._scaled(4000), 4e-3, decay=0.1, half=False)
+        train_ranker(examples, held_out, schedule, self._models / "ranker.onnx")
+
+    def _scaled(self, count: int) -> int:
+        return max(2, round(count * self._effort))
+
+    def _claim_folder(self) -> None:
+        path, settings = self._work / "run.json", {"format": FORMAT, "effort": self._effort}
+        if path.exists() and json.loads(path.read_text()) != settings:
+            raise InputError(f"{self._work} holds a run with other settings, {path.read_text()}; use another folder")
+        with replacing(path) as partial:
+            partial.write_text(json.dumps(settings))
+
+    def _generated(self) -> list[Page]:
+        paths = sorted((self._work / "screens").glob("[0-9]*.json"))
+        return [Page(load_image(path.with_suffix(".png")), read_marks(path)) for path in track(paths, "Loading")]
+
+    @cached_property
+    def _proposing(self) -> tuple[Detector, LargeReader]:
+        return Detector(self._models / "proposer.onnx"), LargeReader()
+
+    def _proposals(self, shot: Shot) -> list[Mark]:
+        path = self._work / "proposals" / f"{shot.key}.json"
+        if not path.exists():
+            write_marks(path, read_proposals(load_image(shot.path), *self._proposing))
+        return read_marks(path)
