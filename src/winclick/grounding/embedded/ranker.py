@@ -6,12 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from winclick.elements import Role
+from winclick.grounding.embedded.conflicts import Conflicts
 from winclick.grounding.embedded.evidence import Evidence, Query, gather
 from winclick.grounding.embedded.linking import INPUTS
 from winclick.grounding.embedded.runtime import Network, read_model
 from winclick.grounding.embedded.screen import Screen
+from winclick.grounding.embedded.words import MATCHES
 
 SURE = 0.7  # the least confidence that `locate` answers with
+_FORBIDDEN = 0.45  # the most confidence left to a control that contradicts the instruction
 _RIVAL = 0.25  # a runner-up with this share of the best one's confidence makes a doubt an ambiguity
 
 
@@ -52,7 +56,10 @@ class Ranker:
         others = [i for i in range(len(rows)) if i not in twins]
         order = [int(evidence.shortlist[rows[i]]) for i in twins + others]
         confidences = [share] * len(twins) + [min(confidences[i], share) for i in others]
-        return Ranking(order, confidences, _judge(screen, query, order[0], confidences))
+        roles = {screen.controls[i].role for i in np.flatnonzero(screen.groups == groups[0])}
+        if _forbids(evidence.conflicts[rows[0]], roles):
+            return Ranking(order, [min(c, _FORBIDDEN) for c in confidences], Verdict.ABSENT)
+        return Ranking(order, confidences, _judge(confidences))
 
 
 def _are_twins(screen: Screen, evidence: Evidence, row: int, other_row: int) -> bool:
@@ -61,25 +68,21 @@ def _are_twins(screen: Screen, evidence: Evidence, row: int, other_row: int) -> 
     wording = screen.wording(i)
     if not wording or wording != screen.wording(j) or screen.controls[i].role is not screen.controls[j].role:
         return False
-    own, around, around_other = evidence.pairs[row, :, 1:3].max(1), *evidence.pairs[[row, other_row], :, 0]
-    return not ((own < 0.6) & (around > 0.6) & (around_other < 0.6)).any()
+    own, around, around_other = (values > MATCHES for values in (evidence.own[row], *evidence.around[[row, other_row]]))
+    return not (~own & around & ~around_other).any()
 
 
-def _judge(screen: Screen, query: Query, best: int, confidences: list[float]) -> Verdict:
-    if _has_another_number(screen, query, best):
-        return Verdict.ABSENT
+def _judge(confidences: list[float]) -> Verdict:
     if confidences[0] >= SURE:
         return Verdict.FOUND
     rivals = [c for c in confidences if c >= _RIVAL * confidences[0]]
     return Verdict.AMBIGUOUS if len(rivals) > 1 and sum(rivals) >= 0.5 else Verdict.ABSENT
 
 
-def _has_another_number(screen: Screen, query: Query, index: int) -> bool:
-    """ "Invoice 12" is not "Invoice 13". What an input shows is its value, which an instruction may want changed."""
-    control = screen.controls[index]
-    if control.role in INPUTS:
-        words = screen.text_words.words[screen.labels[index]] if control.label else []
-    else:
-        words = screen.wording(index)
-    asked, shown = ({word for word in group if word[0].isdigit()} for group in (query.words, words))
-    return bool(asked - shown) and bool(shown - asked)
+def _forbids(conflicts: Conflicts, roles: set[Role]) -> bool:
+    """Whether a click would be unsafe, however much the net likes the control."""
+    if roles & {Role.CHECKBOX, Role.TOGGLE}:  # one click serves both "enable" and "disable"
+        return conflicts.number or conflicts.other_object
+    if roles.intersection(INPUTS):  # verbs mean little here: "change", "enter" and "see" all want the field
+        return conflicts.number or conflicts.opposite or conflicts.other_object
+    return conflicts.number or conflicts.opposite or conflicts.alternative or conflicts.other_object

@@ -44,6 +44,16 @@ class Screen:
         return np.where(self.labels >= 0, self.labels, np.arange(len(self.controls)))
 
     @cached_property
+    def roles(self) -> Floats:
+        """One-hot."""
+        roles = list(Role)
+        return np.take(np.eye(len(roles), dtype=np.float32), [roles.index(c.role) for c in self.controls], axis=0)
+
+    @cached_property
+    def line_height(self) -> float:
+        return float(np.median([c.line_height for c in self.controls if c.lines] or [12]))
+
+    @cached_property
     def text_words(self) -> WordIndex:
         return WordIndex([control.text for control in self.controls])
 

@@ -2,7 +2,11 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import process
@@ -11,6 +15,42 @@ from rapidfuzz.distance import OSA, Prefix
 from winclick.geometry import Floats
 
 _WORD = re.compile(r"\d+(?:[.,:/]\d+)*|[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
+_CONTRACTED_NOT = re.compile(r"n['’]t|(?<=\bdo)nt\b")
+MATCHES = 0.6  # two words that are more alike than this count as one
+_SYNONYM = 0.65
+
+
+class Sense(NamedTuple):
+    """A word's place in contrasts.txt."""
+
+    line: int
+    words: tuple[str, ...]
+    is_pair: bool
+
+
+@cache
+def contrasts() -> list[list[Sense]]:
+    """Sets of senses that exclude each other."""
+    text = Path(__file__).with_name("contrasts.txt").read_text("utf-8")
+    lines = [line.split("|") for line in text.splitlines() if not line.startswith("#")]
+    return [[Sense(i, tuple(part.split()), len(line) == 2) for part in line] for i, line in enumerate(lines)]
+
+
+@cache
+def _senses_by_word() -> dict[str, list[Sense]]:
+    table = defaultdict(list)
+    for sense in (sense for line in contrasts() for sense in line):
+        for word in sense.words:
+            table[word].append(sense)
+    return dict(table)
+
+
+def senses(word: str) -> list[Sense]:
+    return _senses_by_word().get(word) or (_senses_by_word().get(word.removesuffix("s"), []) if len(word) > 3 else [])
+
+
+def synonyms(word: str) -> set[str]:
+    return {other for sense in senses(word) for other in sense.words if min(len(other), len(word)) > 2}
 
 
 def split_words(text: str) -> list[str]:
@@ -18,7 +58,7 @@ def split_words(text: str) -> list[str]:
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", text)
-    return _WORD.findall(text.casefold())
+    return _WORD.findall(_CONTRACTED_NOT.sub(" not ", text.casefold()))
 
 
 def word_similarity(asked: Sequence[str], seen: Sequence[str]) -> Floats:
@@ -32,6 +72,12 @@ def word_similarity(asked: Sequence[str], seen: Sequence[str]) -> Floats:
     return np.where(edits == 0, 1, np.maximum(typo, form) * letters).astype(np.float32)
 
 
+class WordMatch(NamedTuple):
+    found: Floats  # (texts, asked): how well each text has each asked word
+    explained: Floats  # (texts,): how much of each text was asked for
+    partners: np.ndarray
+
+
 class WordIndex:
     """The words of many texts."""
 
@@ -40,20 +86,26 @@ class WordIndex:
         self.joined = ["".join(words) for words in self.words]
         numbers = {"?": 0}  # stands for the words of a text that has none
         self._ids = np.array([numbers.setdefault(w, len(numbers)) for words in self.words for w in words or "?"], int)
-        self._vocabulary = list(numbers)
+        self._numbers = numbers
         self._starts = np.cumsum([0] + [max(len(words), 1) for words in self.words])[:-1]
         self._lengths = np.array([len(word) for word in numbers], np.float32)[self._ids]
 
-    def match(self, asked: Sequence[str]) -> tuple[Floats, Floats]:
-        """How well each text has each asked word, (texts, asked), and how much of each text was asked for."""
-        similarity = word_similarity(asked, self._vocabulary)
+    def match(self, asked: Sequence[str]) -> WordMatch:
+        similarity = word_similarity(asked, list(self._numbers))
         similarity[:, 0] = 0
-        # "log in" and "login" are one word.
-        position = {word: i for i, word in enumerate(self._vocabulary)}
-        for i in range(len(asked) - 1):
-            if (both := asked[i] + asked[i + 1]).isalpha() and both in position:
-                similarity[i : i + 2, position[both]] = 0.95
+        for i, word in enumerate(asked):
+            for synonym in synonyms(word) & self._numbers.keys():
+                similarity[i, self._numbers[synonym]] = max(similarity[i, self._numbers[synonym]], _SYNONYM)
+            # "log in" and "login" are one word.
+            if (both := "".join(asked[i : i + 2])) != word and both.isalpha() and both in self._numbers:
+                similarity[i : i + 2, self._numbers[both]] = 0.95
         similarity = similarity[:, self._ids]
+        best = similarity.max(0)
+        explained = np.add.reduceat(best * self._lengths, self._starts) / np.add.reduceat(self._lengths, self._starts)
         found = np.maximum.reduceat(similarity, self._starts, axis=1).T
-        explained = np.add.reduceat(similarity.max(0) * self._lengths, self._starts)
-        return found, (explained / np.add.reduceat(self._lengths, self._starts)).astype(np.float32)
+        return WordMatch(found, explained.astype(np.float32), np.where(best > MATCHES, similarity.argmax(0), -1))
+
+    def partners(self, match: WordMatch, text: int) -> list[int]:
+        """For each word of one text, the index of the asked word that it matches, or -1."""
+        start = self._starts[text]
+        return list(map(int, match.partners[start : start + len(self.words[text])]))

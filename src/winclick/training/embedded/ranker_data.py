@@ -13,6 +13,7 @@ from winclick.geometry import Box, Floats
 from winclick.grounding.embedded.evidence import Query, gather
 from winclick.grounding.embedded.linking import INPUTS
 from winclick.grounding.embedded.screen import Screen, ScreenParser
+from winclick.grounding.embedded.words import contrasts, senses
 from winclick.training.embedded.annotations import Annotation
 from winclick.training.embedded.phrasing import ask_by_name, misspell
 
@@ -53,7 +54,8 @@ def ask(screen: Screen, annotation: Annotation, spare_words: list[str], rng: Ran
     written = written_questions(screen, annotation)
     questions = written + list(literal_questions(screen, spare_words, rng, count=36 if rich else 8))
     if rich:
-        questions += [cropped(question, rng) for question in written * 3]
+        questions += [cropped(question, rng) for question in written * 2]
+        questions += [thinned(question, rng) for question in questions if rng.random() < 0.25]
         questions += [without_target(q) for q in questions if q.target is not None and rng.random() < 0.1]
     return questions
 
@@ -76,7 +78,7 @@ def literal_questions(screen: Screen, spare_words: list[str], rng: Random, count
         if not 0 < len(name) < 45 or seen[screen.text_words.joined[source]] > 1 or names_input:
             continue
         target: int | None = index
-        if rng.random() < 0.33:
+        if rng.random() < 0.33 and control.role not in (Role.CHECKBOX, Role.TOGGLE):
             name, target = _near_miss(name, spare_words, on_screen, rng), None
         elif rng.random() < 0.2:
             name = misspell(name, rng)
@@ -90,7 +92,11 @@ def literal_questions(screen: Screen, spare_words: list[str], rng: Random, count
 def _near_miss(name: str, spare_words: list[str], on_screen: set[str], rng: Random) -> str:
     words = name.split()
     at, other = rng.randrange(len(words)), rng.choice(spare_words)
-    if re.search(r"\d", words[at]):
+    known = [(i, sense) for i, word in enumerate(words) for sense in senses(word.lower())]
+    if known and rng.random() < 0.7:
+        at, sense = rng.choice(known)
+        other = rng.choice(rng.choice([rival for rival in contrasts()[sense.line] if rival != sense]).words)
+    elif re.search(r"\d", words[at]):
         other = re.sub(r"\d(?=\D*$)", lambda digit: str((int(digit[0]) + rng.randint(1, 9)) % 10), words[at])
     elif len(words[at]) < 3 or len(words) > 3:
         return ""
@@ -120,6 +126,17 @@ def cropped(question: Question, rng: Random) -> Question:
     return Question(_subset(screen, kept, window), question.instruction, target)
 
 
+def thinned(question: Question, rng: Random) -> Question:
+    """The same question on a sparse screen, where the only likely control is not thereby the right one."""
+    screen = question.screen
+    likeness = screen.text_words.match(Query.texts(question.instruction)[1:]).found.sum(1)
+    core = int(likeness.argmax()) if question.target is None else question.target
+    chosen = [core, *rng.choices(range(len(screen.controls)), k=rng.randint(0, 8))]
+    kept = np.flatnonzero(np.isin(screen.groups, screen.groups[chosen]))
+    target = None if question.target is None else kept.tolist().index(question.target)
+    return Question(_subset(screen, kept, Box(0, 0, *screen.size_wh)), question.instruction, target)
+
+
 def _subset(screen: Screen, kept: np.ndarray, window: Box) -> Screen:
     shift = np.array([window.x1, window.y1] * 2)
     moved = {c: replace(c, box=Box(*(c.box - shift).tolist())) for c in (screen.controls[i] for i in kept)}
@@ -143,7 +160,7 @@ def to_examples(questions: list[Question], parser: ScreenParser) -> list[Example
     for question in (q for q in questions if q.screen.controls):
         asked, groups = Query.texts(question.instruction), question.screen.groups
         rows = [row[text] for text in asked]
-        shortlist, controls, pairs = gather(question.screen, Query(asked[1:], plain[rows], bent[rows]))
+        shortlist, controls, pairs, *_ = gather(question.screen, Query(asked[1:], plain[rows], bent[rows]))
         if question.target is None:
             right = np.append(np.zeros(len(shortlist), int), 2)
         else:

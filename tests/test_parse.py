@@ -1,0 +1,61 @@
+import pytest
+from PIL import Image, ImageDraw
+from screens import BOLD, EDITOR, FONT, TARGETS
+
+import winclick
+
+
+def roles_of(text):
+    return [element.role for element in winclick.parse(EDITOR) if element.text == text]
+
+
+def test_neighbouring_menu_items_come_out_apart():
+    menu = [element.text for element in winclick.parse(EDITOR) if 45 < element.box.center.y < 70]
+    assert menu == ["File", "Edit", "View", "Insert", "Format", "Tools", "Help"]
+
+
+@pytest.mark.parametrize("label", ["Insert Table", "Insert Picture", "Check Spelling", "Print Preview"])
+def test_a_two_line_label_is_one_element(label):
+    assert roles_of(label) == ["text"]
+
+
+def test_icons_are_icons_and_have_no_text():
+    row = [e for e in winclick.parse(EDITOR) if 135 < e.box.center.y < 160 and 100 < e.box.x1 < 820]
+    assert [(element.role, element.text) for element in row] == [("icon", "")] * 14
+
+
+def test_widgets_have_roles_and_hold_their_text():
+    assert roles_of("Cancel") == ["button"]
+    assert roles_of("Invoice 12") == ["combo"]
+
+
+def test_a_line_across_two_tiles_is_one_element():
+    line, image = "The quick brown fox jumps over the lazy dog 0123456789", Image.new("RGB", (3072, 64), "white")
+    ImageDraw.Draw(image).text((1536, 32), line, "black", FONT, "mm")
+    assert [element.text for element in winclick.parse(image)] == [line]
+
+
+@pytest.mark.parametrize(
+    ("point", "description"),
+    [
+        (BOLD.center, "Bold icon"),
+        (TARGETS["cancel"].center, '"Cancel" button'),
+        (TARGETS["the recipient field"].center, '"Recipient" field'),
+        (TARGETS["turn off request a receipt"].center, '"Request a receipt" toggle'),
+        ((869, 435), '"Mark as urgent" checkbox'),
+        ((1100.5, 327.5), '"Attach" combo box showing "Invoice 12"'),
+    ],
+)
+def test_describe_gives_name_and_role(point, description):
+    assert winclick.describe(EDITOR, point) == description
+
+
+def test_describe_says_when_nothing_is_there():
+    with pytest.raises(winclick.NotFound, match=r"\(500, 560\)"):
+        winclick.describe(EDITOR, (500, 560))
+
+
+@pytest.mark.parametrize("point", [(1200, 5), (5, -1), (float("nan"), 5), (5,), "ab", None])
+def test_describe_refuses_what_is_no_point_on_the_image(point):
+    with pytest.raises(winclick.InputError, match="the point"):
+        winclick.describe(EDITOR, point)
