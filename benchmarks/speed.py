@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import winclick
-from winclick.grounding.embedded.runtime import silence_telemetry
+from winclick.dependencies import silence_telemetry
 
 SCREENS = 40
 MEMORY = """

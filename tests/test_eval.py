@@ -45,7 +45,7 @@ def test_a_file_saved_by_notepad_or_powershell_reads_the_same(encoding, evaluate
         ("", "not valid JSON"),
         ('[{"bbox": [1,', "not valid JSON"),
         ("[]", "has no items"),
-        ("{}", "expected a list"),
+        ("{}", "should be a valid list"),
         ([item("cancel", "cancel"), item(" ", "cancel")], "item 2, instruction: the instruction is empty"),
         ([item("cancel", "cancel", bbox=[1, 2, 3])], "item 1, bbox"),
         ([item("cancel", "cancel", bbox=[0.1, 0.2, 0.3, 0.4])], "in pixels"),

@@ -1,7 +1,9 @@
 """Find things on a screen from pixels alone."""
 
+from collections.abc import Sequence
+
 from winclick.elements import Element, Match, Role
-from winclick.errors import Ambiguous, InputError, NotFound, Refusal, SetupError, WinClickError
+from winclick.errors import Ambiguous, BadAnswer, InputError, ModelError, NotFound, Refusal, SetupError, WinClickError
 from winclick.geometry import Box, Point
 from winclick.grounding import load
 from winclick.grounding.base import Grounder
@@ -9,11 +11,13 @@ from winclick.images import ImageSource
 
 __all__ = [
     "Ambiguous",
+    "BadAnswer",
     "Box",
     "Element",
     "Grounder",
     "InputError",
     "Match",
+    "ModelError",
     "NotFound",
     "Point",
     "Refusal",
@@ -38,8 +42,8 @@ def candidates(image: ImageSource, instruction: str) -> list[Match]:
     return load().candidates(image, instruction)
 
 
-def describe(image: ImageSource, point: tuple[float, float]) -> str:
-    """What is at the point. Raises NotFound if nothing is."""
+def describe(image: ImageSource, point: Sequence[float]) -> str:
+    """What is at the point, or in the box. Raises NotFound if nothing is."""
     return load().describe(image, point)
 
 

@@ -37,3 +37,4 @@ class Match:
     box: Box
     confidence: float
     description: str
+    engine: str = "embedded"  # the model string of the engine that answered

@@ -42,3 +42,11 @@ class Ambiguous(Refusal):
 
     def __str__(self) -> str:
         return f"ambiguous: {self.instruction!r} could be {self._listing()}"
+
+
+class ModelError(WinClickError):
+    """A language model or its server failed."""
+
+
+class BadAnswer(ModelError):
+    """The model answered, but with no point on the image."""

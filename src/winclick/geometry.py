@@ -13,6 +13,10 @@ class Point(NamedTuple):
     x: int
     y: int
 
+    @property
+    def center(self) -> "Point":
+        return self
+
 
 class Box(NamedTuple):
     """The pixels x1 <= x < x2, y1 <= y < y2."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from winclick.benchmark.screenspot import Item
-from winclick.errors import Refusal
+from winclick.errors import BadAnswer, Refusal
 from winclick.grounding.base import Grounder
 from winclick.images import load_image
 
@@ -25,6 +25,8 @@ def run(grounder: Grounder, items: Iterable[Item]) -> Iterator[Outcome]:
                 matches, answered = [grounder.locate(pixels, item.instruction)], True
             except Refusal as refusal:
                 matches, answered = refusal.candidates, False
+            except BadAnswer:
+                matches, answered = [], False
             yield Outcome(item, bool(matches) and item.is_hit(matches[0].point), answered)
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, FiniteFloat, TypeAdapter, ValidationError
 from winclick.errors import InputError
 from winclick.geometry import Point
 from winclick.grounding.base import clean_instruction
+from winclick.validation import first_fault
 
 MAX_BYTES = 100 * 2**20
 
@@ -56,11 +57,7 @@ def read_screenspot(path: Path, images: Path | None = None) -> list[Item]:
     try:
         rows = TypeAdapter(list[_Row]).validate_python(json.loads(path.read_bytes()))
     except ValidationError as error:
-        first = error.errors()[0]
-        if not first["loc"]:
-            raise InputError(f"{path}: expected a list of items, as in ScreenSpot") from None
-        place = ", ".join([f"item {int(first['loc'][0]) + 1}", *map(str, first["loc"][1:2])])
-        raise InputError(f"{path}: {place}: {first['msg'].removeprefix('Value error, ')}") from None
+        raise InputError(f"{path}: {first_fault(error)}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON ({error})") from None
     if not rows:

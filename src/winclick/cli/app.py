@@ -18,7 +18,11 @@ app.command(context_settings={"ignore_unknown_options": True})(grounding.describ
 app.command()(grounding.parse)
 app.command("eval")(evaluation.evaluate)
 app.command()(models.fetch)
+app.command()(models.train)
+app.command()(models.merge)
 app.command()(models.train_embedded)
+app.add_typer(data := typer.Typer(help="Make training samples.", rich_markup_mode=None), name="data")
+data.command()(models.practice)
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import winclick
-from winclick.cli.options import JsonOption, ModelOption
+from winclick.cli.options import BaseUrlOption, DialectOption, FallbackOption, JsonOption, ModelOption, ZoomOption
 
 _HEADINGS = {
     "items": "Items",
@@ -23,6 +23,10 @@ def evaluate(
     images: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the images are.")] = None,
     as_json: JsonOption = False,
     model: ModelOption = "embedded",
+    fallback: FallbackOption = None,
+    base_url: BaseUrlOption = None,
+    dialect: DialectOption = None,
+    zoom: ZoomOption = 0,
 ) -> None:
     """Measure click accuracy on labelled screenshots."""
     from rich.console import Console
@@ -33,7 +37,7 @@ def evaluate(
     from winclick.benchmark.screenspot import read_screenspot
 
     items, console = read_screenspot(dataset, images), Console(stderr=True)
-    outcomes = run(winclick.load(model), items)
+    outcomes = run(winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom), items)
     shown = track(outcomes, "Locating", len(items), console=console, transient=True, disable=not console.is_terminal)
     summary = summarise(list(shown))
     if as_json:

@@ -10,9 +10,18 @@ from typing import Annotated
 import typer
 
 import winclick
-from winclick.cli.options import DrawOption, ImageArgument, JsonOption, ModelOption
+from winclick.cli.options import (
+    BaseUrlOption,
+    DialectOption,
+    DrawOption,
+    FallbackOption,
+    ImageArgument,
+    JsonOption,
+    ModelOption,
+    ZoomOption,
+)
 from winclick.drawing import Drawing, check_picture_name
-from winclick.grounding.base import clean_instruction, point_on
+from winclick.grounding.base import clean_instruction, place_on
 from winclick.images import Pixels, load_image
 
 TextArgument = Annotated[str, typer.Argument(metavar="TEXT", help='What to find, such as "make the text bold".')]
@@ -41,7 +50,7 @@ def _showing_refusal(pixels: Pixels, as_json: bool, draw: Path | None) -> Iterat
 
 
 def _line(match: winclick.Match) -> str:
-    return f"{match.point.x} {match.point.y}\t{match.confidence:.2f}\t{match.description}"
+    return f"{match.point.x} {match.point.y}\t{match.confidence:.2f}\t{match.description}\t{match.engine}"
 
 
 def locate(
@@ -50,11 +59,17 @@ def locate(
     as_json: JsonOption = False,
     draw: DrawOption = None,
     model: ModelOption = "embedded",
+    fallback: FallbackOption = None,
+    base_url: BaseUrlOption = None,
+    dialect: DialectOption = None,
+    zoom: ZoomOption = 0,
 ) -> None:
     """Print the point to click, or exit 1 if the answer is doubtful."""
     pixels, text = _read(image, draw), clean_instruction(text)
     with _showing_refusal(pixels, as_json, draw):
-        match = winclick.load(model).locate(pixels, text)
+        match = winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom).locate(
+            pixels, text
+        )
     if draw:
         Drawing(pixels).answer(match.point, match.box).save(draw)
     print(json.dumps(asdict(match)) if as_json else _line(match))
@@ -67,10 +82,16 @@ def candidates(
     as_json: JsonOption = False,
     draw: DrawOption = None,
     model: ModelOption = "embedded",
+    fallback: FallbackOption = None,
+    base_url: BaseUrlOption = None,
+    dialect: DialectOption = None,
+    zoom: ZoomOption = 0,
 ) -> None:
     """List possible answers, best first, however doubtful."""
     pixels, text = _read(image, draw), clean_instruction(text)
-    matches = winclick.load(model).candidates(pixels, text)[:top]
+    matches = winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom).candidates(
+        pixels, text
+    )[:top]
     if draw:
         Drawing(pixels).doubts(matches).save(draw)
     for line in [json.dumps([asdict(match) for match in matches])] if as_json else map(_line, matches):
@@ -84,23 +105,36 @@ def describe(
     as_json: JsonOption = False,
     draw: DrawOption = None,
     model: ModelOption = "embedded",
+    fallback: FallbackOption = None,
+    base_url: BaseUrlOption = None,
+    dialect: DialectOption = None,
+    zoom: ZoomOption = 0,
 ) -> None:
     """Say what is at a point, or exit 1 if nothing is."""
     pixels = _read(image, draw)
-    point = point_on(pixels, (x, y))
+    point = place_on(pixels, (x, y)).center
     with _showing_refusal(pixels, as_json, draw):
-        description = winclick.load(model).describe(pixels, point)
+        description = winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom).describe(
+            pixels, point
+        )
     if draw:
         Drawing(pixels).answer(point).save(draw)
     print(json.dumps({"point": point, "description": description}) if as_json else description)
 
 
 def parse(
-    image: ImageArgument, as_json: JsonOption = False, draw: DrawOption = None, model: ModelOption = "embedded"
+    image: ImageArgument,
+    as_json: JsonOption = False,
+    draw: DrawOption = None,
+    model: ModelOption = "embedded",
+    fallback: FallbackOption = None,
+    base_url: BaseUrlOption = None,
+    dialect: DialectOption = None,
+    zoom: ZoomOption = 0,
 ) -> None:
     """List everything on the screen."""
     pixels = _read(image, draw)
-    elements = winclick.load(model).parse(pixels)
+    elements = winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom).parse(pixels)
     if draw:
         Drawing(pixels).elements(elements).save(draw)
     if as_json:

@@ -1,11 +1,11 @@
-"""Commands that get or make model files."""
+"""Commands that get models, or make them and their data."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-import winclick
+from winclick.dependencies import extra
 
 
 def fetch(folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Where to put the files.")]) -> None:
@@ -22,9 +22,46 @@ def train_embedded(
     effort: Annotated[float, typer.Option(min=0.001, help="Multiplies the number of screens and steps.")] = 1.0,
 ) -> None:
     """Train the embedded engine's models from scratch, into DIR/weights."""
-    try:
+    with extra("train"):
         from winclick.training.embedded.pipeline import Pipeline
-    except ModuleNotFoundError as error:
-        raise winclick.SetupError(f'training needs {error.name}: in the checkout, pip install ".[train]"') from None
 
     print(f"The weights are in {Pipeline(corpus, work, effort).run()}")
+
+
+def train(
+    recipe: Annotated[Path, typer.Argument(metavar="RECIPE.toml", help="The run's settings.")],
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="Instead of the recipe's samples.jsonl.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Instead of the recipe's output folder.")] = None,
+) -> None:
+    """Fine-tune a multimodal language model. Run it again to resume."""
+    from winclick.training.mllm.recipe import read_recipe
+
+    settings = read_recipe(recipe, data=data, out=out)
+    with extra("train"):
+        from winclick.training.mllm import run
+
+    for name, value in run.train(settings).items():
+        print(f"{name}: {value:.3f}")
+    print(f"Use it with --model hf:{settings.out}")
+
+
+def merge(
+    adapter: Annotated[Path, typer.Argument(metavar="ADAPTER", help="The output of a LoRA or QLoRA run.")],
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="A new folder.")],
+) -> None:
+    """Merge an adapter into its base model, for servers such as vLLM."""
+    with extra("train"):
+        from winclick.training.mllm import preparing
+
+    preparing.merge(adapter, out)
+    print(f"Use it with --model hf:{out}")
+
+
+def practice(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new folder.")],
+    screens: Annotated[int, typer.Option(min=1, help="How many screens to draw.")] = 600,
+) -> None:
+    """Draw simple screens with samples, to try training on."""
+    from winclick.data.practice import write_practice_set
+
+    print(write_practice_set(folder, screens))

@@ -2,12 +2,13 @@
 
 import math
 import unicodedata
+from collections.abc import Sequence
 from numbers import Real
 from typing import Protocol
 
 from winclick.elements import Element, Match
 from winclick.errors import InputError
-from winclick.geometry import Point
+from winclick.geometry import Box, Point
 from winclick.images import ImageSource, Pixels
 
 MAX_INSTRUCTION = 1000
@@ -18,10 +19,10 @@ class Grounder(Protocol):
         """The control that the instruction means. Raises NotFound or Ambiguous rather than guess."""
 
     def candidates(self, image: ImageSource, instruction: str) -> list[Match]:
-        """Possible answers, best first. Never refuses, and is empty only if the screen is."""
+        """Possible answers, best first. Never refuses, but may be empty."""
 
-    def describe(self, image: ImageSource, point: tuple[float, float]) -> str:
-        """What is at the point. Raises NotFound if nothing is."""
+    def describe(self, image: ImageSource, point: Sequence[float]) -> str:
+        """What is at the point, or in the box. Raises NotFound if nothing is."""
 
     def parse(self, image: ImageSource) -> list[Element]:
         """Everything on the screen, in reading order."""
@@ -39,10 +40,15 @@ def clean_instruction(instruction: str) -> str:
     return visible.strip()
 
 
-def point_on(pixels: Pixels, point: tuple[float, float]) -> Point:
-    if not hasattr(point, "__len__") or len(point) != 2 or not all(isinstance(v, Real) for v in point):
-        raise InputError(f"the point must be two numbers, x and y, not {point!r}")
-    (x, y), (height, width) = point, pixels.shape[:2]
-    if not (0 <= x < width and 0 <= y < height):
-        raise InputError(f"the point ({x:g}, {y:g}) is off the image, which is {width} x {height}")
-    return Point(math.floor(x), math.floor(y))
+def place_on(pixels: Pixels, place: Sequence[float]) -> Point | Box:
+    """Checks a point (x, y) or a box (x1, y1, x2, y2) from a user."""
+    if not hasattr(place, "__len__") or len(place) not in (2, 4) or not all(isinstance(v, Real) for v in place):
+        raise InputError(f"the point must be two numbers, x and y, or the four of a box, not {place!r}")
+    (x, y, *corner), (height, width) = place, pixels.shape[:2]
+    if not (0 <= x < width and 0 <= y < height) or (
+        corner and not (x < corner[0] <= width and y < corner[1] <= height)
+    ):
+        shown = ", ".join(f"{v:g}" for v in place)
+        raise InputError(f"the {'box' if corner else 'point'} ({shown}) is off the image, which is {width} x {height}")
+    point = Point(math.floor(x), math.floor(y))
+    return Box(*point, *map(math.ceil, corner)) if corner else point

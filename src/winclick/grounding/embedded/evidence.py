@@ -44,8 +44,8 @@ class Evidence(NamedTuple):
     conflicts: list[Conflicts]
 
 
-def gather(screen: Screen, query: Query) -> Evidence:
-    """The screen must have a control."""
+def gather(screen: Screen, query: Query, keep: np.ndarray | None = None) -> Evidence:
+    """About the controls in `keep`; by default the most promising ones. The screen must have a control."""
     text = np.einsum("cw,qw->cq", screen.text_vectors, query.bent)  # (controls, 1 + words)
     glyph = np.einsum("cw,qw->cq", screen.glyph_vectors, query.bent)
     in_text, in_name = screen.text_words.match(query.words), screen.name_words.match(query.words)
@@ -55,7 +55,7 @@ def gather(screen: Screen, query: Query) -> Evidence:
     by_text = text[:, 0] + 0.6 * covered + 0.3 * in_text.explained
     promise = np.maximum.reduce([by_text, _of_label(screen, by_text), 1.4 * glyph[:, 0] + 0.15 * in_name.explained])
     promise += 0.15 * screen.roles[:, _INPUTS].sum(1)
-    keep = np.argsort(-promise, kind="stable")[:SHORTLIST]
+    keep = np.argsort(-promise, kind="stable")[:SHORTLIST] if keep is None else keep
 
     boxes, unit = [c.box for c in screen.controls], screen.line_height
     near = touching((boxes[i].grown(round(8 * unit), round(2.5 * unit)) for i in keep), boxes)

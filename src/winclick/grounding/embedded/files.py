@@ -6,8 +6,8 @@ import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
+from winclick.dependencies import silence_telemetry
 from winclick.errors import SetupError
-from winclick.grounding.embedded.runtime import silence_telemetry
 from winclick.storage import replacing
 
 WEIGHTS = Path(__file__).with_name("weights")

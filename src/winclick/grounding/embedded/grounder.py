@@ -2,6 +2,8 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +11,12 @@ import xxhash
 
 from winclick.elements import Element, Match
 from winclick.errors import Ambiguous, NotFound
-from winclick.grounding.base import clean_instruction, point_on
+from winclick.geometry import Point
+from winclick.grounding.base import clean_instruction, place_on
 from winclick.grounding.embedded.descriptions import describe_control
 from winclick.grounding.embedded.evidence import Query
 from winclick.grounding.embedded.files import WEIGHTS
-from winclick.grounding.embedded.ranker import Ranker, Verdict
+from winclick.grounding.embedded.ranker import Ranker, Verdict, is_safe
 from winclick.grounding.embedded.screen import Screen, ScreenParser
 from winclick.images import ImageSource, Pixels, load_image
 
@@ -38,15 +41,22 @@ class EmbeddedGrounder:
     def candidates(self, image: ImageSource, instruction: str) -> list[Match]:
         return self._rank(image, instruction)[0]
 
-    def describe(self, image: ImageSource, point: tuple[float, float]) -> str:
+    def describe(self, image: ImageSource, point: Sequence[float]) -> str:
         pixels = load_image(image)
-        at, screen = point_on(pixels, point), self._screen(pixels)
-        boxes = [control.box for control in screen.controls]
-        order = sorted(range(len(boxes)), key=lambda i: (boxes[i].distance(at), boxes[i].area))[:_NEAREST]
-        for i in order:
-            if boxes[i].distance(at) <= max(8, min(_REACH * min(boxes[i].width, boxes[i].height), 16)):
-                return describe_control(screen, i)
-        raise NotFound(f"anything at ({at.x}, {at.y})", [_match(screen, i, 0) for i in order])
+        at, screen = place_on(pixels, point).center, self._screen(pixels)
+        index, nearest = _control_at(screen, at)
+        if index is None:
+            raise NotFound(f"anything at ({at.x}, {at.y})", [_match(screen, i, 0) for i in nearest])
+        return describe_control(screen, index)
+
+    def confirm(self, image: ImageSource, instruction: str, point: Point) -> Match | None:
+        """The control at another engine's point, unless it contradicts the instruction or has a twin."""
+        screen = self._screen(load_image(image))
+        index, _ = _control_at(screen, point)
+        query = Query.of(clean_instruction(instruction), self._parser.embed)
+        if index is None or not is_safe(screen, query, index):
+            return None
+        return _match(screen, index, screen.controls[index].score)
 
     def parse(self, image: ImageSource) -> list[Element]:
         screen = self._screen(load_image(image))
@@ -71,3 +81,22 @@ class EmbeddedGrounder:
 def _match(screen: Screen, index: int, confidence: float) -> Match:
     control = screen.controls[index]
     return Match(control.point, control.box, confidence, describe_control(screen, index))
+
+
+def _control_at(screen: Screen, point: Point) -> tuple[int | None, list[int]]:
+    """The control that the point is on, if any, and the nearest ones."""
+    boxes = [control.box for control in screen.controls]
+    nearest = sorted(range(len(boxes)), key=lambda i: (boxes[i].distance(point), boxes[i].area))[:_NEAREST]
+    for i in nearest:
+        if boxes[i].distance(point) <= max(8, min(_REACH * min(boxes[i].width, boxes[i].height), 16)):
+            return i, nearest
+    return None, nearest
+
+
+_loading = threading.Lock()
+_load_once = cache(EmbeddedGrounder)
+
+
+def shared_grounder() -> EmbeddedGrounder:
+    with _loading:
+        return _load_once()

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from winclick.elements import Role
-from winclick.grounding.embedded.conflicts import Conflicts
-from winclick.grounding.embedded.evidence import Evidence, Query, gather
+from winclick.grounding.embedded.evidence import SHORTLIST, Evidence, Query, gather
 from winclick.grounding.embedded.linking import INPUTS
 from winclick.grounding.embedded.runtime import Network, read_model
 from winclick.grounding.embedded.screen import Screen
@@ -56,10 +55,18 @@ class Ranker:
         others = [i for i in range(len(rows)) if i not in twins]
         order = [int(evidence.shortlist[rows[i]]) for i in twins + others]
         confidences = [share] * len(twins) + [min(confidences[i], share) for i in others]
-        roles = {screen.controls[i].role for i in np.flatnonzero(screen.groups == groups[0])}
-        if _forbids(evidence.conflicts[rows[0]], roles):
+        if _is_forbidden(screen, evidence, rows[0]):
             return Ranking(order, [min(c, _FORBIDDEN) for c in confidences], Verdict.ABSENT)
         return Ranking(order, confidences, _judge(confidences))
+
+
+def is_safe(screen: Screen, query: Query, index: int) -> bool:
+    """Whether a control neither contradicts the instruction nor has a twin that fits it as well."""
+    wording = screen.wording(index)
+    alike = [i for i in range(len(screen.controls)) if i != index and wording and screen.wording(i) == wording]
+    evidence = gather(screen, query, np.array([index, *alike[:SHORTLIST]]))
+    twins = (_are_twins(screen, evidence, 0, row) for row in range(1, len(evidence.shortlist)))
+    return not _is_forbidden(screen, evidence, 0) and not any(twins)
 
 
 def _are_twins(screen: Screen, evidence: Evidence, row: int, other_row: int) -> bool:
@@ -79,8 +86,10 @@ def _judge(confidences: list[float]) -> Verdict:
     return Verdict.AMBIGUOUS if len(rivals) > 1 and sum(rivals) >= 0.5 else Verdict.ABSENT
 
 
-def _forbids(conflicts: Conflicts, roles: set[Role]) -> bool:
-    """Whether a click would be unsafe, however much the net likes the control."""
+def _is_forbidden(screen: Screen, evidence: Evidence, row: int) -> bool:
+    """Whether the control contradicts the instruction, however much a net likes it."""
+    conflicts, group = evidence.conflicts[row], screen.groups[evidence.shortlist[row]]
+    roles = {screen.controls[i].role for i in np.flatnonzero(screen.groups == group)}
     if roles & {Role.CHECKBOX, Role.TOGGLE}:  # one click serves both "enable" and "disable"
         return conflicts.number or conflicts.other_object
     if roles.intersection(INPUTS):  # verbs mean little here: "change", "enter" and "see" all want the field

@@ -1,7 +1,5 @@
 """Runs ONNX models on OpenVINO, with its telemetry off."""
 
-import os
-import sys
 import threading
 from functools import cache
 from pathlib import Path
@@ -9,14 +7,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from winclick.dependencies import silence_telemetry
 from winclick.errors import SetupError
-
-
-def silence_telemetry() -> None:
-    """Call before importing OpenVINO, ONNX Runtime or the hub's client, which all report their use by default."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    # OpenVINO has no such switch, but falls back to a stub when its telemetry package cannot be imported.
-    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
 
 @cache

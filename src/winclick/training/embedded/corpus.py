@@ -7,9 +7,9 @@ from pathlib import Path
 
 from rich.progress import track
 
+from winclick.dependencies import silence_telemetry
 from winclick.errors import InputError
 from winclick.geometry import Box
-from winclick.grounding.embedded.runtime import silence_telemetry
 from winclick.images import load_image
 from winclick.storage import replacing
 

@@ -9,9 +9,10 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from winclick.grounding.embedded.detector import CHANNELS, EDGES, LAYERS, MULTIPLE, ROLES, WRAPS
+from winclick.training.checkpoints import load_weights
 from winclick.training.embedded.detector_data import Page, sample_crop
 from winclick.training.embedded.layers import Residual, conv
-from winclick.training.embedded.loop import DEVICE, Schedule, export, fit, load_weights
+from winclick.training.embedded.loop import DEVICE, Schedule, export, fit
 
 
 class DetectorNet(nn.Module):

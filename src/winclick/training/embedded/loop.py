@@ -9,11 +9,11 @@ from typing import Any
 
 import torch
 from rich.progress import Progress, TimeElapsedColumn
-from safetensors import safe_open
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
+from winclick.dependencies import has_bfloat16
 from winclick.storage import replacing
+from winclick.training.checkpoints import resume, save_checkpoint
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 _CHECKPOINT_SECONDS = 60
@@ -38,10 +38,9 @@ def fit(model: nn.Module, loss_at: Callable[[int], Tensor], schedule: Schedule, 
         {"params": [p for p in model.parameters() if p.ndim > 1], "weight_decay": schedule.decay},
         {"params": [p for p in model.parameters() if p.ndim <= 1], "weight_decay": 0},
     ]
-    optimizer, first = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True), 0
-    if checkpoint.exists():
-        first = _restore(model, optimizer, checkpoint)
-    half = schedule.half and (DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported())
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    first = resume(model, optimizer, checkpoint)
+    half = schedule.half and has_bfloat16()
     saved, mean = time.monotonic(), math.nan
     with Progress(*Progress.get_default_columns(), TimeElapsedColumn()) as progress:
         task = progress.add_task(checkpoint.stem, total=schedule.steps, completed=first)
@@ -58,38 +57,10 @@ def fit(model: nn.Module, loss_at: Callable[[int], Tensor], schedule: Schedule, 
             mean = loss.item() if math.isnan(mean) else 0.98 * mean + 0.02 * loss.item()
             progress.advance(task)
             if time.monotonic() - saved > _CHECKPOINT_SECONDS or step + 1 == schedule.steps:
-                _save(model, optimizer, step + 1, checkpoint)
+                save_checkpoint(model, optimizer, step + 1, checkpoint)
                 progress.console.print(f"{checkpoint.stem}: step {step + 1} of {schedule.steps}, loss {mean:.3f}")
                 saved = time.monotonic()
     model.cpu().eval()
-
-
-def _save(model: nn.Module, optimizer: torch.optim.Optimizer, step: int, checkpoint: Path) -> None:
-    tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
-    for index, moments in optimizer.state_dict()["state"].items():
-        tensors |= {f"optimizer/{index}/{name}": value for name, value in moments.items()}
-    with replacing(checkpoint) as path:
-        save_file({k: v.contiguous() for k, v in tensors.items()}, path, {"format": "1", "step": str(step)})
-
-
-def load_weights(model: nn.Module, checkpoint: Path) -> None:
-    model.load_state_dict({k[6:]: v for k, v in load_file(checkpoint).items() if k.startswith("model/")})
-
-
-def _restore(model: nn.Module, optimizer: torch.optim.Optimizer, checkpoint: Path) -> int:
-    load_weights(model, checkpoint)
-    state = optimizer.state_dict()
-    with safe_open(checkpoint, "pt") as file:
-        for key in file.keys():  # noqa: SIM118
-            if key.startswith("optimizer/"):
-                _, index, name = key.split("/")
-                # Fused AdamW needs each moment laid out in memory as its parameter is.
-                parameter = [p for group in optimizer.param_groups for p in group["params"]][int(index)]
-                value = file.get_tensor(key)
-                value = torch.empty_like(parameter).copy_(value) if value.shape == parameter.shape else value
-                state["state"].setdefault(int(index), {})[name] = value
-        optimizer.load_state_dict(state)
-        return int(file.metadata()["step"])
 
 
 def export(model: nn.Module, inputs: dict[str, tuple[Tensor, list[int]]], path: Path) -> None:

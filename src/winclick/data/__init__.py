@@ -1,0 +1,1 @@
+"""Training samples: their format, and making them."""

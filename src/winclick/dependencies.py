@@ -1,0 +1,34 @@
+"""Loading other people's libraries: quietly, and with a clear error if an extra is missing."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from winclick.errors import SetupError
+
+
+def silence_telemetry() -> None:
+    """Call before importing OpenVINO, ONNX Runtime or the hub's client, which all report their use by default."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # OpenVINO has no such switch, but falls back to a stub when its telemetry package cannot be imported.
+    sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
+
+
+@contextmanager
+def extra(name: str) -> Iterator[None]:
+    """Wraps the import of a part of winclick that needs this extra."""
+    silence_telemetry()
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SetupError(f'{error.name} is not installed: in the winclick checkout, pip install ".[{name}]"') from None
+
+
+def has_bfloat16() -> bool:
+    """Whether PyTorch has hardware for bfloat16 here. Emulated, it is slower than float32."""
+    import torch
+
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())

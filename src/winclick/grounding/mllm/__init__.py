@@ -1,0 +1,1 @@
+"""Grounding with a multimodal language model, as in the WinClick paper."""

@@ -1,0 +1,1 @@
+"""Fine-tunes a multimodal language model on both of the paper's tasks."""

@@ -1,0 +1,56 @@
+"""The TOML file that describes a run."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from winclick.errors import InputError
+from winclick.validation import first_fault
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    format: Literal[1] = 1
+    model: str = Field(min_length=1)
+    data: Path
+    out: Path
+    mode: Literal["full", "lora", "qlora"] = "lora"
+    epochs: int = Field(default=1, ge=1, le=1000)
+    batch_size: int = Field(default=32, ge=1)
+    questions_per_screen: int = Field(default=8, ge=1, le=64)
+    reverse_share: float = Field(default=0.5, ge=0, le=1)
+    language_rate: float = Field(default=2e-4, gt=0)
+    vision_rate: float = Field(default=0, ge=0)
+    warmup: float = Field(default=0.03, ge=0, lt=1)
+    lora_rank: int = Field(default=16, ge=1)
+    tiles: int | None = Field(default=None, ge=1, le=64)
+    precision: Literal["auto", "float32"] = "auto"
+    gradient_checkpointing: bool = False
+    fsdp: bool = False
+    save_every: int = Field(default=50, ge=1)
+    validation_screens: int = Field(default=50, ge=0)
+    seed: int = Field(default=0, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.batch_size % self.questions_per_screen:
+            raise ValueError("batch_size must be a multiple of questions_per_screen")
+        if self.fsdp and (self.mode != "full" or not self.vision_rate):
+            raise ValueError('fsdp needs mode = "full" and a vision_rate')
+        return self
+
+
+def read_recipe(path: Path, **overrides: object) -> Recipe:
+    """Overrides that are None are ignored."""
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+        return Recipe.model_validate(settings | {key: value for key, value in overrides.items() if value is not None})
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}; write a Windows path in 'single quotes'") from None
+    except ValidationError as error:
+        raise InputError(f"{path}: {first_fault(error)}") from None
