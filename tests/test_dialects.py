@@ -250,3 +250,17 @@ def test_a_named_dialect_overrides_the_models_name():
 def test_an_unknown_model_or_dialect_lists_the_dialects(arguments):
     with pytest.raises(InputError, match=rf"\A.*--dialect: {', '.join(DIALECTS)}\Z"):
         choose_dialect(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "answer"),
+    [("qwen2-vl", "(0.52,0.35)"), ("gta1", "(0.52,0.35)"), ("generic", "I cannot find it. The range is [0, 1].")],
+)
+def test_numbers_in_another_space_are_no_click_in_a_corner(dialect, answer):
+    with pytest.raises(ModelError):
+        DIALECTS[dialect].read(answer, (1920, 1080))
+
+
+def test_a_parent_folder_does_not_choose_the_dialect():
+    with pytest.raises(InputError):
+        choose_dialect("C:/src/winclick/models/mine")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageOps
-from screens import BOLD, EDITOR, TARGETS, buttons, form
+from PIL import Image, ImageDraw, ImageOps
+from screens import BOLD, EDITOR, FONT, TARGETS, buttons, form
 
 import winclick
 
@@ -60,6 +60,25 @@ def test_a_field_is_found_by_its_label(instruction):
         ("Import", "export"),
         ("Disable backups", "enable backups"),
         ("Sign out", "sign in"),
+        ("Sign up", "Sign in"),
+        ("Disabled", "Enabled"),
+        ("Inactive", "Active"),
+        ("Move 1 to 2", "Move 2 to 1"),
+        ("2024-01-12", "2024-12-01"),
+        ("Copy server to laptop", "Copy laptop to server"),
+        ("Delete all my old files", "don't delete all my old files"),
+        ("Delete all files", "delete this file"),
+        ("Empty trash", "open trash"),
+        ("Save", "Save as..."),
+        ("Mark Jones", "Mary Jones"),
+        ("Alice Smith", "Bob Smith"),
+        ("Iran", "Iraq"),
+        ("Reject", "Eject"),
+        ("Reset", "Resend"),
+        ("report.docx", "report_old.docx"),
+        ("Pay $100", "Pay €100"),
+        ("C++", "C#"),
+        ("Delete", "there is a Delete button " + "and so on " * 8 + "but press something else"),
         ("Print", "launch the rocket"),
     ],
 )
@@ -67,6 +86,22 @@ def test_a_near_miss_is_not_found(caption, instruction):
     with pytest.raises(winclick.NotFound) as refusal:
         winclick.locate(buttons("Help", caption, "Reports")[0], instruction)
     assert refusal.value.candidates
+
+
+@pytest.mark.parametrize(("row", "other"), [("Invoice 13", "invoice 12"), ("Alice", "Bob")])
+def test_a_button_serves_only_the_row_that_it_is_in(row, other):
+    image, (box,) = buttons("Delete")
+    ImageDraw.Draw(image).text((40, box.center.y), row, "black", FONT, "lm")
+    with pytest.raises(winclick.NotFound):
+        winclick.locate(image, f"delete {other}")
+    assert box.contains(winclick.locate(image, "delete").point)
+
+
+def test_two_equal_icons_are_ambiguous():
+    image = Image.open(EDITOR)
+    image.paste(image.crop(BOLD), (516, BOLD.y1))
+    with pytest.raises(winclick.Ambiguous):
+        winclick.locate(image, "make the text bold")
 
 
 def test_two_equal_buttons_are_ambiguous():

@@ -9,7 +9,7 @@ import torch
 from accelerate.state import AcceleratorState
 from PIL import Image
 from safetensors.torch import load_file
-from tiny_models import tiny_phi3v, tiny_smolvlm
+from tiny_models import tiny_phi3v, tiny_qwen, tiny_smolvlm
 
 import winclick
 from winclick.data.practice import write_practice_set
@@ -108,6 +108,13 @@ def test_a_tiny_model_overfits_both_tasks_and_loads_again(family, mode, recipe, 
             assert grounder.describe(tmp_path / "shot.png", row["box"]) == row["description"]
 
 
+def test_a_model_with_a_video_processor_runs_but_does_not_train(recipe, cli, tmp_path):
+    folder = tiny_qwen(tmp_path / "Qwen2.5-VL")
+    with pytest.raises(winclick.BadAnswer, match=r"dialect qwen2\.5-vl"):
+        winclick.load(f"hf:{folder}").locate(Image.new("RGB", (200, 100)), "save")
+    assert "training supports" in cli("train", recipe(model=str(folder)))[2]
+
+
 @pytest.mark.parametrize("vision_rate", [0, 1e-3])
 def test_the_vision_encoder_changes_only_with_a_rate(vision_rate, recipe, cli, models, tmp_path):
     assert cli("train", recipe("phi3v", mode="full", vision_rate=vision_rate))[0] == 0
@@ -168,7 +175,7 @@ def test_bad_data_is_reported_by_row_before_anything_is_written(row, fault, reci
     [
         ({"epoch": 3}, "epoch: no such setting"),
         ({"mode": "all"}, "'full', 'lora' or 'qlora'"),
-        ({"batch_size": 7}, "multiple"),
+        ({"fsdp": True}, "fsdp needs"),
     ],
 )
 def test_a_bad_recipe_names_the_setting(settings, fault, recipe, cli):
@@ -184,6 +191,7 @@ def test_a_folder_with_other_content_is_never_overwritten(recipe, cli, models):
 def test_a_plan_asks_for_every_element_once_an_epoch(recipe, tmp_path):
     settings = read_recipe(recipe(epochs=3, reverse_share=1, batch_size=3, questions_per_screen=3))
     answers = [a for step in plan_steps(read_samples(settings.data), settings) for p in step for _, a in p.questions]
+    assert {sum(len(p.questions) for p in step) for step in plan_steps(read_samples(settings.data), settings)} == {3}
     assert sorted(answers) == sorted(["(0.20,0.30)", "(0.80,0.75)", "Save button", "Quit link"] * 3)
 
 

@@ -27,8 +27,7 @@ def tiny_smolvlm(folder):
     return folder
 
 
-def tiny_phi3v(folder):
-    special = ["<s>", "<|endoftext|>", "<|user|>", "<|assistant|>", "<|end|>"]
+def _save_tokenizer(folder, special):
     letters = Tokenizer(
         models.BPE({t: i for i, t in enumerate(special + sorted(pre_tokenizers.ByteLevel.alphabet()))}, [])
     )
@@ -37,6 +36,11 @@ def tiny_phi3v(folder):
     letters.add_special_tokens(special)
     ends = {"bos_token": "<s>", "eos_token": special[1], "pad_token": special[1]}
     PreTrainedTokenizerFast(tokenizer_object=letters, **ends).save_pretrained(folder)
+
+
+def tiny_phi3v(folder):
+    special = ["<s>", "<|endoftext|>", "<|user|>", "<|assistant|>", "<|end|>"]
+    _save_tokenizer(folder, special)
     (folder / "preprocessor_config.json").write_text(json.dumps({"num_crops": 1}))
     vision = _VISION | {"image_size": 336, "patch_size": 14}
     config = Phi3VConfig(**_TEXT, vocab_size=264, pad_token_id=1, eos_token_id=1, vision_config=vision)
@@ -44,4 +48,23 @@ def tiny_phi3v(folder):
     model = Phi3VForCausalLM(config)
     model.lm_head.weight.data.normal_(std=0.3)
     model.save_pretrained(folder)
+    return folder
+
+
+def tiny_qwen(folder):
+    _save_tokenizer(folder, ["<s>", "<|endoftext|>", "<|vision_start|>", "<|image_pad|>", "<|video_pad|>"])
+    (folder / "preprocessor_config.json").write_text(json.dumps({"image_processor_type": "Qwen2VLImageProcessor"}))
+    part = "{% for p in m.content %}{{ p.text or '<|vision_start|><|image_pad|>' }}{% endfor %}"
+    (folder / "chat_template.jinja").write_text("{% for m in messages %}" + part + "{% endfor %}")
+    rope = {"rope_type": "default", "mrope_section": [4, 6, 6], "rope_theta": 1e4}
+    config = AutoConfig.for_model(
+        "qwen2_5_vl",
+        text_config=_TEXT | {"num_key_value_heads": 2, "vocab_size": 264, "rope_parameters": rope},
+        vision_config={"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 2, "out_hidden_size": 64},
+        vision_start_token_id=2,
+        image_token_id=3,
+        video_token_id=4,
+    )
+    torch.manual_seed(0)
+    AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
     return folder

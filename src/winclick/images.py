@@ -68,8 +68,10 @@ def _check_size(name: str, width: int, height: int) -> None:
 
 def _to_rgb(image: Image.Image) -> Pixels:
     image = ImageOps.exif_transpose(image)
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.mode[0] in "IF":  # deep grey, which `convert` would clip
+        levels = np.asarray(image)
+        white = next((level for level in (1, 255) if levels.max() <= level), 65535)
+        image = Image.fromarray((levels * np.float32(255 / white) + 0.5).clip(0, 255).astype(np.uint8))
     if image.has_transparency_data:
         image = image.convert("RGBA")
         # Windows' screen-capture calls leave the alpha channel all zero; such an image is opaque.

@@ -19,3 +19,9 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+def remove_partial_files(folder: Path) -> None:
+    """Clears what a killed process left. Nothing else may be writing in the folder."""
+    for path in folder.glob(".partial-*"):
+        path.unlink()

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from numbers import Real
 from typing import Protocol
 
+import numpy as np
+
 from winclick.elements import Element, Match
 from winclick.errors import InputError
 from winclick.geometry import Box, Point
@@ -42,13 +44,13 @@ def clean_instruction(instruction: str) -> str:
 
 def place_on(pixels: Pixels, place: Sequence[float]) -> Point | Box:
     """Checks a point (x, y) or a box (x1, y1, x2, y2) from a user."""
-    if not hasattr(place, "__len__") or len(place) not in (2, 4) or not all(isinstance(v, Real) for v in place):
+    if np.ndim(np.array(place, object)) != 1 or len(place) not in (2, 4) or not all(isinstance(v, Real) for v in place):
         raise InputError(f"the point must be two numbers, x and y, or the four of a box, not {place!r}")
     (x, y, *corner), (height, width) = place, pixels.shape[:2]
     if not (0 <= x < width and 0 <= y < height) or (
         corner and not (x < corner[0] <= width and y < corner[1] <= height)
     ):
-        shown = ", ".join(f"{v:g}" for v in place)
+        shown = ", ".join(str(v).removesuffix(".0") for v in place)
         raise InputError(f"the {'box' if corner else 'point'} ({shown}) is off the image, which is {width} x {height}")
     point = Point(math.floor(x), math.floor(y))
     return Box(*point, *map(math.ceil, corner)) if corner else point

@@ -1,5 +1,6 @@
 """A run's weights, optimizer moments and step, in one safetensors file."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,7 @@ _WHOLE = StateDictOptions(full_state_dict=True, ignore_frozen_params=True, stric
 
 def save_checkpoint(model: nn.Module, optimizer: torch.optim.Optimizer, step: int, path: Path) -> None:
     """With several processes, each must call this; the first writes."""
-    weights, state = get_state_dict(model, optimizer, options=_WHOLE)
+    weights, state = get_state_dict(model, optimizer, options=replace(_WHOLE, cpu_offload=True))
     if torch.distributed.is_available() and torch.distributed.is_initialized() and torch.distributed.get_rank():
         return
     tensors: dict[str, Any] = {f"model/{name}": value for name, value in weights.items()}

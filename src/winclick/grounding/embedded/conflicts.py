@@ -1,74 +1,121 @@
-"""Ways in which an instruction can contradict a control that it otherwise resembles.
+"""Ways in which an instruction can contradict a caption that it otherwise resembles.
 
 Sentence embeddings put "import" next to "export", and "delete supplier" next to "Delete customer".
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from winclick.grounding.embedded.words import senses
+from rapidfuzz.distance import OSA
 
-_FILLERS = {"the", "a", "an", "this", "that", "these", "my", "your", "all", "s", "current", "selected"}
-_LINKS = {"in", "on", "out", "off", "up", "down", "to", "for", "of", "from", "with", "as", "at", "by", "and", "or"}
-_KINDS = {"button", "icon", "menu", "tab", "link", "option", "item", "field", "box", "checkbox", "toggle", "dropdown"}
-_NEGATIONS = {"not", "never", "without"}
-_UNDOING = ("un", "dis", "de", "non")
+from winclick.grounding.embedded.words import Sense, is_number, senses, stems
+
+FILLERS = {"the", "a", "an", "this", "that", "these", "my", "your", "all", "s", "current", "selected"}
+LINKS = {"in", "on", "out", "off", "up", "down", "to", "for", "of", "from", "with", "as", "at", "by", "and", "or"}
+KINDS = {"button", "icon", "menu", "tab", "link", "option", "item", "field", "box", "checkbox", "toggle", "dropdown"}
+_SMALL = FILLERS | LINKS
+_NEGATIONS = {"not", "no", "never", "without", "except"}
+_ALL = {"all", "every", "everything", "everyone", "everybody", "whole", "entire"}
+_UNDOING = {"un": 3, "dis": 3, "de": 4, "non": 3, "in": 5, "im": 6, "ab": 6}  # with the shortest word that each undoes
 
 
 class Conflicts(NamedTuple):
     number: bool = False  # "Invoice 12" and "Invoice 13"
     opposite: bool = False  # "import" and "Export"; "save" and "Don't save"
-    alternative: bool = False  # "add customer" and "Delete customer"
+    alternative: bool = False  # "add customer" and "Delete customer"; "delete this" and "Delete all"
+    lookalike: bool = False  # "Iraq" and "Iran"; "copy A to B" and "Copy B to A"
     other_object: bool = False  # "delete widget" and "Delete gadget"
     other_modifier: bool = False  # "widget list" and "Gadget list", but also "open list" and "Gadget list"
 
 
 def find_conflicts(asked: Sequence[str], shown: Sequence[str], partners: Sequence[int]) -> Conflicts:
     """`partners` has, for each shown word, the index of the asked word that it matches, or -1."""
-    only_asked, only_shown = set(asked) - set(shown), set(shown) - set(asked)
-    if (not only_shown and not only_asked & _NEGATIONS) or "".join(asked) == "".join(shown):
+    numbers = [[word for word in words if is_number(word)] for words in (asked, shown)]
+    if "".join(asked) == "".join(shown) and numbers[0] == numbers[1]:
         return Conflicts()
-    shared = [(i, j) for j, i in enumerate(partners) if i >= 0 and shown[j] not in _FILLERS | _LINKS]
-    # A small word such as "in" or "on" carries meaning at the end, or after a shared word; otherwise it just links.
-    after_shared = {i + 1 for i, _ in shared}
-    telling = [w for i, w in enumerate(asked) if w not in _LINKS or i in after_shared or i == len(asked) - 1]
-    wanted = {sense for word in telling for sense in senses(word)}
-    common = wanted & {sense for word in shown for sense in senses(word)}
-    wanted -= common
-    clashes = [
-        sense
-        for word in only_shown
-        if not common.intersection(senses(word))
-        for sense in senses(word)
-        if any(other.line == sense.line for other in wanted)
-    ]
-    negated = (
-        bool(shared)
-        and _NEGATIONS.isdisjoint(asked) != _NEGATIONS.isdisjoint(shown)
-        and min(len(asked), len(shown)) < 5
-    )
-    undone = any(
-        a == p + b or b == p + a for a in only_asked for b in only_shown for p in _UNDOING if min(len(a), len(b)) > 2
-    )
+    shared = [(i, j) for j, i in enumerate(partners) if i >= 0 and shown[j] not in _SMALL]
+    pair = _Comparison(asked, shown, partners, shared)
+    clashes = pair.clashing_senses()
     return Conflicts(
-        number=all(any(word[0].isdigit() for word in words) for words in (only_asked, only_shown)),
-        opposite=negated or undone or any(sense.is_pair for sense in clashes),
-        alternative=bool(shared) and any(not sense.is_pair for sense in clashes),
-        other_object=any(_differ_beside(asked, shown, partners, i, j, 1) for i, j in shared),
-        other_modifier=any(_differ_beside(asked, shown, partners, i, j, -1) for i, j in shared),
+        number=_differ_in_numbers(*numbers),
+        opposite=pair.is_negated() or pair.is_undone() or any(sense.is_pair for sense in clashes),
+        alternative=bool(shared) and (any(not sense.is_pair for sense in clashes) or pair.is_wider()),
+        lookalike=pair.has_lookalike() or pair.is_reversed(),
+        other_object=pair.differs_beside(1) or pair.is_unfinished(),
+        other_modifier=pair.differs_beside(-1),
     )
 
 
-def _differ_beside(
-    asked: Sequence[str], shown: Sequence[str], partners: Sequence[int], i: int, j: int, step: int
-) -> bool:
-    """Whether the words next to a shared one are both the other side's strangers."""
+def _differ_in_numbers(asked: list[str], shown: list[str]) -> bool:
+    if set(asked) - set(shown) and set(shown) - set(asked):
+        return True
+    return asked != shown and sorted(asked) == sorted(shown)
 
-    def neighbour(words: Sequence[str], at: int) -> int | None:
-        at += step
-        while 0 <= at < len(words) - 1 and words[at] in _FILLERS:
+
+@dataclass(frozen=True)
+class _Comparison:
+    asked: Sequence[str]
+    shown: Sequence[str]
+    partners: Sequence[int]
+    shared: list[tuple[int, int]]  # the places in both of the words that match, small words aside
+
+    def clashing_senses(self) -> list[Sense]:
+        """Shown senses that exclude an asked one."""
+        # A word such as "in" or "on" carries meaning at the end, or after a shared word; elsewhere it just links.
+        meaningful = {len(self.asked) - 1} | {i + 1 for i, _ in self.shared}
+        wanted = {s for i, word in enumerate(self.asked) if word not in LINKS or i in meaningful for s in senses(word)}
+        common = wanted & {sense for word in self.shown for sense in senses(word)}
+        lines = {sense.line for sense in wanted - common}
+        others = [word for word in self.shown if word not in self.asked and common.isdisjoint(senses(word))]
+        return [sense for word in others for sense in senses(word) if sense.line in lines]
+
+    def is_negated(self) -> bool:
+        content = sum(word not in _SMALL and word not in _NEGATIONS for word in self.shown)
+        mostly_shared = bool(self.shared) and 3 * len(self.shared) >= content
+        return mostly_shared and _NEGATIONS.isdisjoint(self.asked) != _NEGATIONS.isdisjoint(self.shown)
+
+    def is_undone(self) -> bool:
+        asked, shown = ({stem for word in words for stem in stems(word)} for words in (self.asked, self.shown))
+        return any(
+            prefix + word in other and len(word) >= shortest
+            for one, other in ((asked - shown, shown - asked), (shown - asked, asked - shown))
+            for word in one
+            for prefix, shortest in _UNDOING.items()
+        )
+
+    def is_wider(self) -> bool:
+        acts_on_all = any(word in _ALL for _, j in self.shared for word in self.shown[j + 1 : j + 3])
+        return acts_on_all and _ALL.isdisjoint(self.asked)
+
+    def has_lookalike(self) -> bool:
+        """Two words that are spelt nearly alike, yet are neither a typo nor a form of each other."""
+        asked = [word for i, word in enumerate(self.asked) if i not in self.partners and word not in _SMALL]
+        shown = [word for word, i in zip(self.shown, self.partners, strict=True) if i < 0 and word not in _SMALL]
+        return any(OSA.normalized_similarity(a, b) >= 0.66 for a in asked if len(a) > 3 for b in shown)
+
+    def is_reversed(self) -> bool:
+        """The words on the two sides of a shared "to" or "from" have changed places."""
+        hinges = [(i, j) for j, i in enumerate(self.partners) if i >= 0 and self.shown[j] in LINKS]
+        return any(
+            any(i > hi and j < hj for i, j in self.shared) and any(i < hi and j > hj for i, j in self.shared)
+            for hi, hj in hinges
+        )
+
+    def is_unfinished(self) -> bool:
+        """The instruction is the caption and one more small word, as "save as" is to "Save"."""
+        return list(self.asked[-1 - len(self.shown) : -1]) == list(self.shown) and self.asked[-1] in LINKS
+
+    def differs_beside(self, step: int) -> bool:
+        """Whether the words next to a shared one, on this side, are both strangers to the other text."""
+
+        def neighbour(words: Sequence[str], at: int) -> int | None:
             at += step
-        return at if 0 <= at < len(words) and words[at] not in _LINKS and words[at] not in _KINDS else None
+            while 0 <= at < len(words) - 1 and words[at] in FILLERS:
+                at += step
+            return at if 0 <= at < len(words) and words[at] not in LINKS and words[at] not in KINDS else None
 
-    a, b = neighbour(asked, i), neighbour(shown, j)
-    return a is not None and b is not None and a not in partners and partners[b] < 0
+        places = ((neighbour(self.asked, i), neighbour(self.shown, j)) for i, j in self.shared)
+        return any(
+            i is not None and j is not None and i not in self.partners and self.partners[j] < 0 for i, j in places
+        )

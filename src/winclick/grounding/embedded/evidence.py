@@ -12,27 +12,27 @@ from winclick.geometry import Floats, as_xyxy
 from winclick.grounding.embedded.conflicts import Conflicts, find_conflicts
 from winclick.grounding.embedded.linking import INPUTS, touching
 from winclick.grounding.embedded.screen import Screen
-from winclick.grounding.embedded.words import MATCHES, WordMatch, split_words
+from winclick.grounding.embedded.words import MATCHES, WordMatch, is_number, split_words
 
-MOST_WORDS = 24
 SHORTLIST = 48
 _INPUTS = [role in INPUTS for role in Role]
 
 
 @dataclass(frozen=True)
 class Query:
+    text: str
     words: list[str]
     plain: Floats  # (1 + words, WIDTH): MiniLM's vector of the whole instruction, then of each word
     bent: Floats  # the same in the glyph model's space
 
     @staticmethod
     def texts(instruction: str) -> list[str]:
-        return [instruction, *(split_words(instruction)[:MOST_WORDS] or [instruction])]
+        return [instruction, *(split_words(instruction) or [instruction])]
 
     @classmethod
     def of(cls, instruction: str, embed: Callable[[Sequence[str]], tuple[Floats, Floats]]) -> "Query":
         texts = cls.texts(instruction)
-        return cls(texts[1:], *embed(texts))
+        return cls(instruction, texts[1:], *embed(texts))
 
 
 class Evidence(NamedTuple):
@@ -64,7 +64,7 @@ def gather(screen: Screen, query: Query, keep: np.ndarray | None = None) -> Evid
     per_control += [text[:, 1:], _of_label(screen, text[:, 1:]), glyph[:, 1:]]
     place = np.arange(len(letters))
     per_word = [found.max(0), 1 / (1 + (found > MATCHES).sum(0)), np.log1p(letters) / 2, place == 0, place[::-1] == 0]
-    per_word.append(np.array([word[0].isdigit() for word in query.words]))
+    per_word.append(np.array([is_number(word) for word in query.words]))
     pairs = np.stack(np.broadcast_arrays(around, *(v[keep] for v in per_control), *per_word), 2, dtype=np.float32)
 
     reading = np.column_stack([text[:, 0], in_text.explained, covered, _spelling(screen, query)])

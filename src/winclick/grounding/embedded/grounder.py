@@ -16,7 +16,8 @@ from winclick.grounding.base import clean_instruction, place_on
 from winclick.grounding.embedded.descriptions import describe_control
 from winclick.grounding.embedded.evidence import Query
 from winclick.grounding.embedded.files import WEIGHTS
-from winclick.grounding.embedded.ranker import Ranker, Verdict, is_safe
+from winclick.grounding.embedded.ranker import Ranker, Verdict
+from winclick.grounding.embedded.safety import is_safe
 from winclick.grounding.embedded.screen import Screen, ScreenParser
 from winclick.images import ImageSource, Pixels, load_image
 

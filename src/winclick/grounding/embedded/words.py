@@ -1,10 +1,11 @@
 """Matching an instruction's words to a screen's, through typos, word forms and misread letters."""
 
+import json
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +14,10 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA, Prefix
 
 from winclick.geometry import Floats
+from winclick.grounding.embedded import files
 
-_WORD = re.compile(r"\d+(?:[.,:/]\d+)*|[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"(?:(?<![^\s(])-)?\d+(?:[.,:/-]\d+)*|[{_CJK}$€£¥]|[^\W\d_{_CJK}]+(?:\+\+|#(?!\d))?")
 _CONTRACTED_NOT = re.compile(r"n['’]t|(?<=\bdo)nt\b")
 MATCHES = 0.6  # two words that are more alike than this count as one
 _SYNONYM = 0.65
@@ -45,8 +48,25 @@ def _senses_by_word() -> dict[str, list[Sense]]:
     return dict(table)
 
 
+@lru_cache(4096)
+def stems(word: str) -> tuple[str, ...]:
+    """The word, and what it might be without an English ending."""
+    bare = [word.removesuffix(end) for end in ("s", "ed", "ing") if word.endswith(end) and len(word) > len(end) + 2]
+    return (word, *bare, *(stem + "e" for stem in bare if not word.endswith("s")))
+
+
 def senses(word: str) -> list[Sense]:
-    return _senses_by_word().get(word) or (_senses_by_word().get(word.removesuffix("s"), []) if len(word) > 3 else [])
+    return next((found for stem in stems(word) if (found := _senses_by_word().get(stem))), [])
+
+
+def is_number(word: str) -> bool:
+    return word[-1].isdigit()
+
+
+@cache
+def _dictionary() -> frozenset[str]:
+    """The sentence encoder's vocabulary serves as a list of real words and names."""
+    return frozenset(json.loads(files.encoder_file(files.TOKENIZER).read_bytes())["model"]["vocab"])
 
 
 def synonyms(word: str) -> set[str]:
@@ -66,9 +86,15 @@ def word_similarity(asked: Sequence[str], seen: Sequence[str]) -> Floats:
     a, b = np.array([len(w) for w in asked])[:, None], np.array([len(w) for w in seen])[None]
     short, long = np.minimum(a, b), np.maximum(a, b)
     edits, stem = (process.cdist(asked, seen, scorer=f).astype(np.float32) for f in (OSA.distance, Prefix.similarity))
-    typo = np.where((long >= 4) & (edits <= 1 + (short >= 8)), 0.95 - edits / long, 0)
-    form = np.where((stem >= 3) & (stem >= short - (short > 4) - (short > 7)), 0.4 + 0.55 * stem / long, 0)
-    letters = np.outer([not w[0].isdigit() for w in asked], [not w[0].isdigit() for w in seen])
+    # One real word is no typo of another. The first letter is seldom mistyped, but "I" is often read as "l".
+    both_real = np.outer(*([w in _dictionary() or bool(senses(w)) for w in words] for words in (asked, seen)))
+    begin_alike = (stem > 0) | np.outer(*([w[0] in "il" for w in words] for words in (asked, seen)))
+    typo = np.where((long >= 4) & (edits <= 1 + (short >= 8)) & begin_alike & ~both_real, 0.95 - edits / long, 0)
+    same_root = (
+        (stem >= 3) & (stem >= short - (short > 4) - (short > 7)) & ((stem >= short.clip(max=5)) | (long > short + 1))
+    )
+    form = np.where(same_root, 0.4 + 0.55 * stem / long, 0)
+    letters = np.outer(*([w.isalpha() for w in words] for words in (asked, seen)))
     return np.where(edits == 0, 1, np.maximum(typo, form) * letters).astype(np.float32)
 
 

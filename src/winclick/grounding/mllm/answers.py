@@ -99,7 +99,8 @@ def in_json_or_brackets(text: str) -> list[Place]:
     if _WRAPPING.sub("", text).strip().lower() in ("null", "none"):
         return [NOT_THERE]
     if "{" not in text:
-        return in_brackets(text)
+        # "[0, 1]" in a sentence is a range, not a corner.
+        return [place for place in in_brackets(text) if not set(place) <= {0, 1}]
     body, brace, rest = text.rpartition("}")
     if "{" in rest or body.count("[") > body.count("]"):
         return in_json(text)

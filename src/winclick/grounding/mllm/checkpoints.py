@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from peft import PeftModel
-from transformers import AutoModelForImageTextToText, AutoProcessor
+from transformers import PROCESSOR_MAPPING, AutoConfig, AutoModelForImageTextToText
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
@@ -45,6 +45,13 @@ def load_checkpoint(name: str, **options: Any) -> tuple[Any, Any]:
         raise SetupError(f"cannot load {name}: {cause}") from error
 
 
+def _processor_class(name: str) -> Any:
+    """The model's processor without its video part, which would need torchvision."""
+    whole = PROCESSOR_MAPPING[type(AutoConfig.from_pretrained(name, trust_remote_code=False))]
+    parts = [part for part in whole.get_attributes() if part != "video_processor"]
+    return type(whole.__name__, (whole,), {"get_attributes": classmethod(lambda _: parts)})
+
+
 def _load_whole(name: str, processor_name: str, options: dict[str, Any]) -> tuple[Any, Any]:
     config = find_file(name, "config.json")
     if config is None:
@@ -55,7 +62,7 @@ def _load_whole(name: str, processor_name: str, options: dict[str, Any]) -> tupl
         processor = Phi3VProcessor.from_pretrained(processor_name)
     else:
         loader = AutoModelForImageTextToText
-        processor = AutoProcessor.from_pretrained(processor_name, trust_remote_code=False)
+        processor = _processor_class(name).from_pretrained(processor_name, trust_remote_code=False)
     safely = {"trust_remote_code": False, "use_safetensors": True, "attn_implementation": "sdpa"}
     model, report = loader.from_pretrained(name, output_loading_info=True, **safely, **options)
     if report["missing_keys"]:

@@ -50,6 +50,8 @@ class Dialect:
             place = answers.one_place(answer, self.parse)
             if place == answers.NOT_THERE:
                 return None
+            if self.span != 1 and max(place) <= 1 and not all(value.is_integer() for value in place):
+                raise answers.Unreadable("is in shares of the image, which this dialect does not use")
             return Point(self._pixel(place, size_wh, axis=0), self._pixel(place, size_wh, axis=1))
         except answers.Unreadable as error:
             raise ModelError(f"the model's answer {error} (dialect {self.name}): {_SHORT.repr(answer)}") from None
@@ -219,7 +221,11 @@ def choose_dialect(model: str, name: str | None = None) -> Dialect:
         if name.lower() not in DIALECTS:
             raise InputError(f"unknown dialect {name!r}; {choices}")
         return DIALECTS[name.lower()]
-    for part in reversed(re.split(r"[/\\]", model.lower())):  # a model's own name counts before its folders'
+    # Only the model's own name counts, not a folder that it happens to lie in, nor a snapshot's or a checkpoint's.
+    parts = [
+        p for p in re.split(r"[/\\]", model.lower()) if not re.fullmatch(r"|snapshots|[0-9a-f]{7,40}|checkpoint-\d+", p)
+    ]
+    for part in parts[-1:]:
         words = re.sub(r"[^a-z0-9]+", "-", part)
         for dialect, pattern in _MODEL_NAMES:
             if re.search(pattern, words):

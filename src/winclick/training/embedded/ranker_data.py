@@ -160,7 +160,7 @@ def to_examples(questions: list[Question], parser: ScreenParser) -> list[Example
     for question in (q for q in questions if q.screen.controls):
         asked, groups = Query.texts(question.instruction), question.screen.groups
         rows = [row[text] for text in asked]
-        shortlist, controls, pairs, *_ = gather(question.screen, Query(asked[1:], plain[rows], bent[rows]))
+        shortlist, controls, pairs, *_ = gather(question.screen, Query(asked[0], asked[1:], plain[rows], bent[rows]))
         if question.target is None:
             right = np.append(np.zeros(len(shortlist), int), 2)
         else:

@@ -39,5 +39,14 @@ def plan_steps(screenshots: list[Screenshot], recipe: Recipe) -> list[list[Pack]
         ]
         rng.shuffle(epoch)
         packs += epoch
-    per_step = recipe.batch_size // size
-    return [packs[i : i + per_step] for i in range(0, len(packs), per_step)]
+    steps: list[list[Pack]] = []
+    room = 0
+    for pack in packs:  # a pack that straddles two steps is split, so that every step but the last is full
+        rest = pack.questions
+        while rest:
+            if not room:
+                steps.append([])
+                room = recipe.batch_size
+            steps[-1].append(Pack(pack.image, rest[:room]))
+            rest, room = rest[room:], max(room - len(rest), 0)
+    return steps

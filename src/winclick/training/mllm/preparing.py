@@ -16,7 +16,7 @@ from winclick.grounding.mllm.trained import mark_trained
 from winclick.training.mllm.recipe import Recipe
 
 # Packing needs positions that simply count up, which models with 3-D rotary positions do not have.
-FAMILIES = ("phi3_v", "idefics3", "smolvlm")
+FAMILIES = ("phi3_v", "idefics3")
 _VISION = ("model.vision_embed_tokens", "model.vision_model", "model.connector")
 
 

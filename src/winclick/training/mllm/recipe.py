@@ -36,8 +36,6 @@ class Recipe(BaseModel):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if self.batch_size % self.questions_per_screen:
-            raise ValueError("batch_size must be a multiple of questions_per_screen")
         if self.fsdp and (self.mode != "full" or not self.vision_rate):
             raise ValueError('fsdp needs mode = "full" and a vision_rate')
         return self

@@ -18,7 +18,7 @@ from winclick.dependencies import has_bfloat16
 from winclick.errors import InputError
 from winclick.grounding.mllm.local import LocalModel
 from winclick.grounding.mllm.trained import NOTE
-from winclick.storage import replacing
+from winclick.storage import remove_partial_files, replacing
 from winclick.training.checkpoints import resume, save_checkpoint
 from winclick.training.mllm.packing import Packer
 from winclick.training.mllm.plan import Pack, plan_steps
@@ -33,12 +33,13 @@ def train(recipe: Recipe) -> dict[str, float]:
     steps = plan_steps([s for s in screenshots if s.split == "train"], recipe)
     if not steps:
         raise InputError(f"{recipe.data}: no row is in the train split")
-    settings = _check_folder(recipe)
+    settings = _check_folder(recipe, screenshots)
     accelerator = _accelerator(recipe)
     if not (recipe.out / NOTE).exists():
         model, processor = prepare(recipe, accelerator.device, accelerator.mixed_precision != "no")
         accelerator.wait_for_everyone()
         if accelerator.is_main_process:
+            remove_partial_files(recipe.out)
             with replacing(recipe.out / "run.json") as path:
                 path.write_text(json.dumps(settings, indent=2))
         accelerator.init_trackers("logs")
@@ -52,12 +53,15 @@ def train(recipe: Recipe) -> dict[str, float]:
     return results
 
 
-def _check_folder(recipe: Recipe) -> dict[str, Any]:
+def _check_folder(recipe: Recipe, screenshots: list[Screenshot]) -> dict[str, Any]:
     """The output folder must be empty, or hold this same run."""
     settings = recipe.model_dump(
         mode="json", exclude={"out", "save_every", "validation_screens", "gradient_checkpointing"}
     )
-    settings["data"] = hashlib.sha256(recipe.data.read_bytes()).hexdigest()
+    digest = hashlib.sha256()
+    for file in (recipe.data, *(screenshot.path for screenshot in screenshots)):
+        digest.update(file.read_bytes())
+    settings["data"] = digest.hexdigest()
     if (path := recipe.out / "run.json").exists():
         earlier = json.loads(path.read_bytes())
         if changed := [key for key in earlier if settings.get(key) != earlier[key]]:
