@@ -5,6 +5,11 @@ import pytest
 from hypothesis import settings
 
 from winclick.cli.app import main
+from winclick.dependencies import forbid_hub_kernels, silence_telemetry
+
+# Some tests import the libraries themselves.
+silence_telemetry()
+forbid_hub_kernels()
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

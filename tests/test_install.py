@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from screens import EDITOR
+from tiny_models import tiny_phi3v
 
 from winclick.grounding.embedded import files
 
@@ -58,6 +59,13 @@ def test_a_damaged_file_is_refused_and_fetch_mends_it(tmp_path, monkeypatch):
         files.encoder_file(files.TOKENIZER)
     files.fetch(tmp_path)
     assert files.encoder_file(files.TOKENIZER).stat().st_size > 1000
+
+
+def test_loading_a_local_language_model_touches_no_network(tmp_path):
+    load = f"winclick.load('hf:' + {str(tiny_phi3v(tmp_path))!r}, dialect='winclick'); print('loaded')"
+    watch = WATCHED.partition("winclick.locate")[0].replace(', "subprocess.Popen", "os.fork"', "")
+    done = python("-c", watch + load)
+    assert (done.stdout, done.stderr) == ("loaded\n", "")
 
 
 def test_help_loads_no_model_library():

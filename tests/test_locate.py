@@ -72,6 +72,8 @@ def test_a_field_is_found_by_its_label(instruction):
         ("Save", "Save as..."),
         ("Mark Jones", "Mary Jones"),
         ("Alice Smith", "Bob Smith"),
+        ("Save", "save as epub"),
+        ("Tuesday", "choose Monday"),
         ("Iran", "Iraq"),
         ("Reject", "Eject"),
         ("Reset", "Resend"),

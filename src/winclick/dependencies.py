@@ -1,9 +1,12 @@
 """Loading other people's libraries: quietly, and with a clear error if an extra is missing."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 
 from winclick.errors import SetupError
 
@@ -15,11 +18,25 @@ def silence_telemetry() -> None:
     sys.modules.setdefault("openvino_telemetry", None)  # type: ignore[arg-type]
 
 
+def forbid_hub_kernels() -> None:
+    """Call before importing PEFT: bitsandbytes, which it imports, would download compiled code from the hub."""
+    os.environ["USE_HUB_KERNELS"] = "NO"  # for transformers
+    logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)  # it would advise installing them
+    if "kernels" not in sys.modules and find_spec("bitsandbytes"):
+        sys.modules["kernels"] = None  # type: ignore[assignment]
+        try:
+            import_module("bitsandbytes")
+        finally:
+            del sys.modules["kernels"]
+
+
 @contextmanager
 def extra(name: str) -> Iterator[None]:
     """Wraps the import of a part of winclick that needs this extra."""
     silence_telemetry()
     try:
+        if name != "openai":
+            forbid_hub_kernels()
         yield
     except ModuleNotFoundError as error:
         raise SetupError(f'{error.name} is not installed: in the winclick checkout, pip install ".[{name}]"') from None

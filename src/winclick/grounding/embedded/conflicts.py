@@ -14,6 +14,7 @@ from winclick.grounding.embedded.words import Sense, is_number, senses, stems
 FILLERS = {"the", "a", "an", "this", "that", "these", "my", "your", "all", "s", "current", "selected"}
 LINKS = {"in", "on", "out", "off", "up", "down", "to", "for", "of", "from", "with", "as", "at", "by", "and", "or"}
 KINDS = {"button", "icon", "menu", "tab", "link", "option", "item", "field", "box", "checkbox", "toggle", "dropdown"}
+POINTING = {"click", "press", "select", "choose", "pick", "tap", "go", "use", "check", "switch", "please", "i"}
 _SMALL = FILLERS | LINKS
 _NEGATIONS = {"not", "no", "never", "without", "except"}
 _ALL = {"all", "every", "everything", "everyone", "everybody", "whole", "entire"}
@@ -40,7 +41,8 @@ def find_conflicts(asked: Sequence[str], shown: Sequence[str], partners: Sequenc
     return Conflicts(
         number=_differ_in_numbers(*numbers),
         opposite=pair.is_negated() or pair.is_undone() or any(sense.is_pair for sense in clashes),
-        alternative=bool(shared) and (any(not sense.is_pair for sense in clashes) or pair.is_wider()),
+        alternative=(bool(shared) or pair.are_single_words())
+        and (any(not sense.is_pair for sense in clashes) or pair.is_wider()),
         lookalike=pair.has_lookalike() or pair.is_reversed(),
         other_object=pair.differs_beside(1) or pair.is_unfinished(),
         other_modifier=pair.differs_beside(-1),
@@ -69,6 +71,9 @@ class _Comparison:
         lines = {sense.line for sense in wanted - common}
         others = [word for word in self.shown if word not in self.asked and common.isdisjoint(senses(word))]
         return [sense for word in others for sense in senses(word) if sense.line in lines]
+
+    def are_single_words(self) -> bool:
+        return all(len(set(words) - _SMALL - KINDS - POINTING) <= 1 for words in (self.asked, self.shown))
 
     def is_negated(self) -> bool:
         content = sum(word not in _SMALL and word not in _NEGATIONS for word in self.shown)
@@ -103,8 +108,11 @@ class _Comparison:
         )
 
     def is_unfinished(self) -> bool:
-        """The instruction is the caption and one more small word, as "save as" is to "Save"."""
-        return list(self.asked[-1 - len(self.shown) : -1]) == list(self.shown) and self.asked[-1] in LINKS
+        """A small word after the whole caption makes it another command, as "save as" is to "Save"."""
+        if not self.shown or min(self.partners) < 0:
+            return False
+        rest = self.asked[self.partners[-1] + 1 :]
+        return bool(rest) and (rest[0] == "as" or (len(rest) == 1 and rest[0] in LINKS))
 
     def differs_beside(self, step: int) -> bool:
         """Whether the words next to a shared one, on this side, are both strangers to the other text."""

@@ -28,6 +28,7 @@ ROLES = WRAPS + 1
 CHANNELS = ROLES + len(WIDGETS)
 
 _CORE = 0.35
+_WIDGET = 0.55  # weaker widgets are mostly stretches of two parallel lines
 _TILE = 1536
 _MARGIN = 96
 
@@ -75,10 +76,10 @@ def _spans(length: int) -> list[tuple[slice, slice, slice]]:
     return spans
 
 
-def decode(maps: Floats, width: int, height: int, threshold: float = _CORE) -> list[Detection]:
+def decode(maps: Floats, width: int, height: int) -> list[Detection]:
     found = []
     for layer in range(LAYERS):
-        core = (maps[layer] > np.log(threshold / (1 - threshold))).astype(np.uint8)
+        core = (maps[layer] > np.log(_CORE / (1 - _CORE))).astype(np.uint8)
         count, labels, stats, _ = cv2.connectedComponentsWithStats(core, connectivity=4)
         rows, columns = np.nonzero(core)
         owner, cells, stats = labels[rows, columns] - 1, maps[:, rows, columns], stats[1:]
@@ -98,7 +99,7 @@ def decode(maps: Floats, width: int, height: int, threshold: float = _CORE) -> l
         kinds = np.argmax([mean(logits, chance) for logits in cells[ROLES:]], axis=0)
         for xyxy, score, wrap, kind in zip(np.transpose(edges).tolist(), scores, wraps, kinds, strict=True):
             box = Box.rounded(*xyxy).within(width, height)
-            if box.width > 0 and box.height > 0:
+            if box.width > 0 and box.height > 0 and (layer < 2 or score > _WIDGET):
                 role = (Role.TEXT, Role.ICON, WIDGETS[kind])[layer]
                 found.append(Detection(box, role, float(score), bool(wrap) and layer == 0))
     return found

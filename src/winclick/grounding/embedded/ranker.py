@@ -11,7 +11,7 @@ from winclick.grounding.embedded.runtime import Network, read_model
 from winclick.grounding.embedded.safety import are_twins, is_forbidden
 from winclick.grounding.embedded.screen import Screen
 
-SURE = 0.7  # the least confidence that `locate` answers with
+SURE = 0.8  # the least confidence that `locate` answers with
 _FORBIDDEN = 0.45  # the most confidence left to a control that contradicts the instruction
 _ICON_TWIN = 0.1  # an equal icon with less than this share is taken for another control, as a tab's X is
 _RIVAL = 0.25  # a runner-up with this share of the best one's confidence makes a doubt an ambiguity

@@ -17,7 +17,9 @@ HEIGHT = 20
 FOREIGN = "\ufffd"  # the small reader's answer for any character outside its alphabet
 ALPHABET = ("", FOREIGN, *map(chr, range(32, 127)), *"ÀÁÄÇÉÈÑÓÖÜßàáâãäçèéêëíîïñóôõöùúûü€£°©®•·«»")
 _SURE = 0.85
-_SURE_OF_DIGITS = 0.95  # no spelling can repair a wrong digit
+_SURE_OF_PROSE = 0.55  # in a long line some letter is nearly always in doubt, and matching forgives one
+_PROSE = 20  # characters
+_SURE_OF_DIGITS = 0.9  # no spelling can repair a wrong digit
 
 
 class Reading(NamedTuple):
@@ -55,7 +57,9 @@ def collapse(classes: Any, chances: Any, alphabet: Sequence[str]) -> Reading:
     """Greedy CTC decoding of one line. Class 0 is the blank."""
     starts = np.flatnonzero(np.diff(classes, prepend=-1))
     peaks, found = np.maximum.reduceat(chances, starts), classes[starts]
-    return Reading("".join(alphabet[c] for c in found.tolist()).strip(), float(peaks.min()))
+    # Doubt in the middle of a run is a character that may be missing, such as the second "l" of "ll".
+    middles = chances[1:-1][(classes[1:-1] == classes[:-2]) & (classes[1:-1] == classes[2:])]
+    return Reading("".join(alphabet[c] for c in found.tolist()).strip(), float(middles.min(initial=peaks.min())))
 
 
 class LargeReader:
@@ -109,5 +113,7 @@ class Reader:
 
 
 def is_sure(reading: Reading) -> bool:
-    bar = _SURE_OF_DIGITS if any(map(str.isdigit, reading.text)) else _SURE
+    bar = _SURE_OF_PROSE if len(reading.text) > _PROSE else _SURE
+    if any(map(str.isdigit, reading.text)):
+        bar = _SURE_OF_DIGITS
     return bool(reading.text) and FOREIGN not in reading.text and reading.score >= bar

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from winclick.elements import Role
-from winclick.grounding.embedded.conflicts import FILLERS, KINDS, LINKS
+from winclick.grounding.embedded.conflicts import FILLERS, KINDS, LINKS, POINTING
 from winclick.grounding.embedded.evidence import SHORTLIST, Evidence, Query, gather
 from winclick.grounding.embedded.linking import INPUTS
 from winclick.grounding.embedded.screen import Screen
@@ -13,7 +13,6 @@ from winclick.grounding.embedded.words import MATCHES, is_number, senses, split_
 
 _LONG = 24  # words; a longer instruction tends to mention several controls
 _SAME_GLYPH = 0.95
-_POINTING = {"click", "press", "select", "choose", "pick", "tap", "go", "use", "check", "switch", "please", "i"}
 _LITERAL = re.compile(r'"[^"]+"|“[^“”]+”|(?<!\S)\S*[^\W_][_.@\\][^\W_]\S*')  # quotations, file names and addresses
 
 
@@ -80,4 +79,4 @@ def proper_words(instruction: str) -> set[str]:
     capitalised[0] = all(capitalised[:2]) and len(tokens) > 1 and not senses(tokens[0].lower())
     named = [token for token, is_name in zip(tokens, capitalised, strict=True) if is_name]
     words = split_words(" ".join(named + _LITERAL.findall(instruction)))
-    return set(words) - FILLERS - LINKS - KINDS - _POINTING
+    return set(words) - FILLERS - LINKS - KINDS - POINTING

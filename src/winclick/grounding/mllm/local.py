@@ -18,8 +18,7 @@ def render(processor: Any, request: Request, answer: str | None = None) -> str:
     turns.append(("user", content[::-1] if request.text_first else content))
     turns += [("assistant", [{"type": "text", "text": answer}])] if answer is not None else []
     messages = [{"role": role, "content": parts} for role, parts in turns]
-    options = {"add_generation_prompt": answer is None, "tokenize": False, "enable_thinking": False}
-    return str(processor.apply_chat_template(messages, **options))
+    return str(processor.apply_chat_template(messages, add_generation_prompt=answer is None, tokenize=False))
 
 
 def encode(processor: Any, requests: Sequence[Request]) -> dict[str, torch.Tensor]:
