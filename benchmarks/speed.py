@@ -7,11 +7,14 @@ import json
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+
+from PIL import Image
 
 import winclick
 from winclick.dependencies import silence_telemetry
@@ -47,7 +50,6 @@ def main(corpus: Path) -> None:
     unseen = [row for row in rows if row["split"] == "bench"]
     wide = [str(corpus / row["file"]) for row in unseen if row["width"] >= 1280]
     warm_up, *screens = wide[:: max(1, len(wide) // SCREENS)][: SCREENS + 1]
-    full_hd = [str(corpus / row["file"]) for row in rows if (row["width"], row["height"]) == (1920, 1080)]
 
     ocr, grounder = RapidOCR(), winclick.load()
     ocr(warm_up)
@@ -62,8 +64,13 @@ def main(corpus: Path) -> None:
         ratios = [row[0] / row[column] for row in times]
         took = statistics.median(row[column] for row in times) * 1000
         print(f"{name}: {took:.0f} ms, {statistics.median(ratios):.1f}x faster (worst {min(ratios):.1f}x)")
-    peak = int(subprocess.check_output([sys.executable, "-c", MEMORY, *full_hd]))
-    print(f"peak memory over {len(full_hd)} screens of 1920 x 1080: {peak / 1e6:.0f} MB")
+    with tempfile.TemporaryDirectory() as folder:
+        full_hd = [f"{folder}/{i}.png" for i in range(len(screens))]
+        for source, target in zip(screens, full_hd, strict=True):
+            Image.open(source).convert("RGB").resize((1920, 1080)).save(target, compress_level=1)
+        for paths in (full_hd[:1], full_hd):
+            peak = int(subprocess.check_output([sys.executable, "-c", MEMORY, *paths]))
+            print(f"peak memory after {len(paths)} of them at 1920 x 1080: {peak / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

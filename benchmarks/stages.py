@@ -4,7 +4,8 @@ python benchmarks/stages.py CORPUS SCREENSPOT.json
 """
 
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -46,6 +47,14 @@ def held_out(corpus: Path, tally: Tally) -> None:
         icons = [(box, name) for box, name in annotation.icons if name != NOT_AN_ICON]
         names, _ = glyphs.name(glyphs(pixels, [box for box, _ in icons]))
         tally["icons given their label's exact name"] += [a == b for a, (_, b) in zip(names, icons, strict=True)]
+        elements = winclick.parse(pixels)
+        captions = Counter(element.text.casefold() for element in elements)
+        for element in (e for e in elements if 2 < len(e.text) < 30 and captions[e.text.casefold()] == 1):
+            with suppress(winclick.Refusal):
+                tally["unique captions found by their own text"].append(False)
+                tally["unique captions found by their own text"][-1] = (
+                    element.text in winclick.locate(pixels, element.text).description
+                )
         for box, instruction in [*annotation.targets, *((None, text) for text in annotation.absent)]:
             try:
                 matches, answered = [winclick.locate(pixels, instruction)], True

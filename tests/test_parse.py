@@ -1,8 +1,12 @@
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 from screens import BOLD, EDITOR, FONT, TARGETS
 
 import winclick
+from winclick.grounding.embedded.reader import Ribbon
 
 
 def roles_of(text):
@@ -59,3 +63,14 @@ def test_describe_says_when_nothing_is_there():
 def test_describe_refuses_what_is_no_point_on_the_image(point):
     with pytest.raises(winclick.InputError, match="the point"):
         winclick.describe(EDITOR, point)
+
+
+@given(st.lists(st.integers(8, 900), max_size=12))
+def test_a_ribbon_gives_each_line_its_own_columns_whatever_their_lengths(widths):
+    def look(ink):  # reads each pixel value as a class
+        assert ink.shape == (1, 256)
+        return ink[0, ::8], np.ones(32)
+
+    lines = [(np.arange(width, dtype=np.uint16) // 8 % 2 + 1 + i % 2 * 2)[None] for i, width in enumerate(widths)]
+    readings = Ribbon(window=256, gap=32, stride=8, alphabet=["", *"abcd"]).read(lines, look)
+    assert [r.text for r in readings] == [(("ab", "cd")[i % 2] * w)[: -(-w // 8)] for i, w in enumerate(widths)]

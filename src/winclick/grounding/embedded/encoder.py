@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 from winclick.geometry import Floats
 from winclick.grounding.embedded import files
 from winclick.grounding.embedded.batching import by_length
-from winclick.grounding.embedded.runtime import Network, read_model
+from winclick.grounding.embedded.runtime import Network, halve_weights, read_model
 
 WIDTH = 384
 
@@ -17,7 +17,7 @@ class Encoder:
     def __init__(self) -> None:
         self._tokenizer = Tokenizer.from_file(str(files.encoder_file(files.TOKENIZER)))
         self._tokenizer.no_padding()
-        self._network = Network(read_model(files.encoder_file(files.ENCODER)))
+        self._network = Network(halve_weights(read_model(files.encoder_file(files.ENCODER))))
 
     def __call__(self, texts: Sequence[str], most_tokens: int = 64) -> Floats:
         """(texts, WIDTH), of unit length."""

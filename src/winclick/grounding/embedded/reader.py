@@ -1,6 +1,9 @@
 """Reads boxes: our small reader of Latin screen text tries each line, and hands those it doubts to PP-OCR."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +12,6 @@ import numpy as np
 
 from winclick.geometry import Box
 from winclick.grounding.embedded import files
-from winclick.grounding.embedded.batching import by_length
 from winclick.grounding.embedded.runtime import Network, read_model
 from winclick.images import Pixels
 
@@ -25,41 +27,62 @@ _SURE_OF_DIGITS = 0.9  # no spelling can repair a wrong digit
 class Reading(NamedTuple):
     text: str
     score: float  # of the least certain character
+    digit_score: float = 1
 
 
-def cut_line(pixels: Pixels, box: Box, height: int, stretch: float = 1) -> Pixels:
-    """The box with a margin, scaled to `height`."""
-    crop = pixels[box.grown(1 + box.height // 5, 1 + box.height // 8).slices]
-    width = min(max(round(crop.shape[1] * height / crop.shape[0] * stretch), 8), 128 * height)
-    return np.asarray(
-        cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA if len(crop) > height else cv2.INTER_LINEAR)
-    )
-
-
-def cut_ink(pixels: Pixels, box: Box, stretch: float = 1.1) -> Pixels:
-    """(HEIGHT, width): the line as bright ink on black, whatever its colours."""
-    grey = cv2.cvtColor(cut_line(pixels, box, HEIGHT, stretch), cv2.COLOR_RGB2GRAY)
-    paper = np.sort(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))[grey.shape[1] + HEIGHT]
+def cut_ink(pixels: Pixels, box: Box, height: int = HEIGHT, stretch: float = 1.1) -> Pixels:
+    """The box with a margin, scaled to `height`, as bright ink on black whatever its colours."""
+    crop = cv2.cvtColor(pixels[box.grown(1 + box.height // 5, 1 + box.height // 8).slices], cv2.COLOR_RGB2GRAY)
+    width = min(max(round(crop.shape[1] * height / crop.shape[0] * stretch), 8), 200 * height)
+    grey = cv2.resize(crop, (width, height), interpolation=cv2.INTER_AREA if len(crop) > height else cv2.INTER_LINEAR)
+    paper = np.sort(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]]))[width + height]
     ink = cv2.absdiff(grey, np.full_like(grey, paper))
     return np.asarray(cv2.convertScaleAbs(ink, alpha=255 / max(int(ink.max()), 16)))
 
 
-def stack_lines(lines: Sequence[Pixels], width: int) -> Pixels:
-    """Pads each line on the right with its own background."""
-    batch = np.empty((len(lines), len(lines[0]), width, *lines[0].shape[2:]), np.uint8)
-    for row, line in zip(batch, lines, strict=True):
-        row[:, : line.shape[1]] = line
-        row[:, line.shape[1] :] = np.sort(line[:, -1], axis=0)[len(line) // 2]
-    return batch
+@dataclass(frozen=True)
+class Ribbon:
+    """Reads lines laid end to end, through a window of one size: each new input shape costs time and memory."""
+
+    window: int
+    gap: int  # between lines; also the context that a window shares with each neighbour
+    stride: int  # pixels per column of output
+    alphabet: Sequence[str]
+
+    def read(self, lines: Sequence[Pixels], look: Callable[[Pixels], tuple[Any, Any]]) -> list[Reading]:
+        """`look` gives each column's likeliest class and its chance."""
+        if not lines:
+            return []
+        gap, stride = self.gap, self.stride
+        starts = np.cumsum([gap] + [-(-line.shape[1] // stride) * stride + gap for line in lines]).tolist()
+        ribbon = np.zeros((len(lines[0]), starts[-1] + self.window), np.uint8)
+        for line, start in zip(lines, starts, strict=False):
+            ribbon[:, start : start + line.shape[1]] = line
+        classes, chances = np.zeros(ribbon.shape[1] // stride, int), np.ones(ribbon.shape[1] // stride)
+        done = gap // 2
+        while done < starts[-1] - gap:
+            left = max(done - gap, 0)
+            # Stop between two lines if that wastes little of the window.
+            limit = left + self.window - gap
+            between = starts[bisect_right(starts, limit + gap // 2) - 1] - gap // 2
+            stop = between if between > max(done, limit - self.window // 4) else limit
+            kept, into = slice((done - left) // stride, (stop - left) // stride), slice(done // stride, stop // stride)
+            classes[into], chances[into] = (values[kept] for values in look(ribbon[:, left : left + self.window]))
+            done = stop
+        spans = [slice((a - gap // 2) // stride, (b - gap // 2) // stride) for a, b in pairwise(starts)]
+        return [collapse(classes[span], chances[span], self.alphabet) for span in spans]
 
 
 def collapse(classes: Any, chances: Any, alphabet: Sequence[str]) -> Reading:
     """Greedy CTC decoding of one line. Class 0 is the blank."""
-    starts = np.flatnonzero(np.diff(classes, prepend=-1))
-    peaks, found = np.maximum.reduceat(chances, starts), classes[starts]
+    changes = np.diff(classes, prepend=-1, append=-1) != 0
+    starts = np.flatnonzero(changes[:-1])
     # Doubt in the middle of a run is a character that may be missing, such as the second "l" of "ll".
-    middles = chances[1:-1][(classes[1:-1] == classes[:-2]) & (classes[1:-1] == classes[2:])]
-    return Reading("".join(alphabet[c] for c in found.tolist()).strip(), float(middles.min(initial=peaks.min())))
+    middles = np.where(changes[:-1] | changes[1:], 1, chances)
+    scores = np.minimum(np.maximum.reduceat(chances, starts), np.minimum.reduceat(middles, starts))
+    characters = [alphabet[c] for c in classes[starts].tolist()]
+    near_digits = [scores[max(i - 1, 0) : i + 2].min() for i, c in enumerate(characters) if c.isdigit()]
+    return Reading("".join(characters).strip(), float(scores.min()), float(min(near_digits, default=1)))
 
 
 class LargeReader:
@@ -69,35 +92,36 @@ class LargeReader:
         model = read_model(files.recogniser_file())
         from openvino import Model, opset13
 
-        self._alphabet = ["", *model.get_rt_info(["framework", "character"]).astype(str).split("\n"), " "]
+        alphabet = ["", *model.get_rt_info(["framework", "character"]).astype(str).split("\n"), " "]
+        self._ribbon = Ribbon(window=640, gap=32, stride=8, alphabet=alphabet)
         # Choosing inside the graph saves copying out 18,000 probabilities per column.
         best = opset13.topk(model.get_results()[0].input_value(0), 1, 2, "max", "value")
-        self._network = Network(Model(best.outputs(), model.get_parameters()))
+        model = Model(best.outputs(), model.get_parameters())
+        model.reshape([1, 3, 48, self._ribbon.window])
+        self._network = Network(model)
 
     def __call__(self, pixels: Pixels, boxes: Sequence[Box]) -> list[Reading]:
-        # Boxes are tighter than those that PP-OCR was trained on, so its letters are this much narrower.
-        lines = [cut_line(pixels, box, 48, stretch=0.8) for box in boxes]
-        readings = [Reading("", 0)] * len(lines)
-        for batch, width in by_length([line.shape[1] for line in lines], budget=1024, step=32):
-            bgr = stack_lines([lines[i] for i in batch], width)[..., ::-1]
-            chances, classes = self._network(bgr.transpose(0, 3, 1, 2).astype(np.float32, order="C") / 127.5 - 1)
-            for row, index in enumerate(batch):
-                readings[index] = collapse(classes[row, :, 0], chances[row, :, 0], self._alphabet)
-        return readings
+        # Our boxes are tighter than those that PP-OCR was trained on, so its letters are this much narrower.
+        return self._ribbon.read([cut_ink(pixels, box, 48, stretch=0.8) for box in boxes], self._look)
+
+    def _look(self, ink: Pixels) -> tuple[Any, Any]:
+        chances, classes = self._network(np.tile(1 - ink.astype(np.float32) / 127.5, (1, 3, 1, 1)))
+        return classes[0, :, 0], chances[0, :, 0]
 
 
 class SmallReader:
     def __init__(self, path: Path) -> None:
-        self._network = Network(read_model(path))
+        self._ribbon = Ribbon(window=2048, gap=32, stride=2, alphabet=ALPHABET)
+        model = read_model(path)
+        model.reshape([1, HEIGHT, self._ribbon.window])
+        self._network = Network(model)
 
     def __call__(self, pixels: Pixels, boxes: Sequence[Box]) -> list[Reading]:
-        lines = [cut_ink(pixels, box) for box in boxes]
-        readings = [Reading("", 0)] * len(lines)
-        for batch, width in by_length([line.shape[1] for line in lines], budget=2048, step=32):
-            (chances,) = self._network(stack_lines([lines[i] for i in batch], width))
-            for index, classes, best in zip(batch, chances.argmax(2), chances.max(2), strict=True):
-                readings[index] = collapse(classes, best, ALPHABET)
-        return readings
+        return self._ribbon.read([cut_ink(pixels, box) for box in boxes], self._look)
+
+    def _look(self, ink: Pixels) -> tuple[Any, Any]:
+        (chances,) = self._network(np.ascontiguousarray(ink[None]))
+        return chances[0].argmax(1), chances[0].max(1)
 
 
 class Reader:
@@ -114,6 +138,5 @@ class Reader:
 
 def is_sure(reading: Reading) -> bool:
     bar = _SURE_OF_PROSE if len(reading.text) > _PROSE else _SURE
-    if any(map(str.isdigit, reading.text)):
-        bar = _SURE_OF_DIGITS
-    return bool(reading.text) and FOREIGN not in reading.text and reading.score >= bar
+    legible = bool(reading.text) and FOREIGN not in reading.text
+    return legible and reading.score >= bar and reading.digit_score >= _SURE_OF_DIGITS

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from winclick.dependencies import silence_telemetry
@@ -24,6 +25,16 @@ def read_model(path: Path) -> Any:
         return openvino_core().read_model(path)
     except RuntimeError:
         raise SetupError(f"{path}: the model file is missing or damaged") from None
+
+
+def halve_weights(model: Any) -> Any:
+    """Stores large weights as float16. OpenVINO keeps the originals in memory beside its own packed copies."""
+    from openvino import opset13
+
+    for node in model.get_ops():
+        if node.get_type_name() == "Constant" and node.data.dtype == np.float32 and node.data.size > 10_000:
+            node.output(0).replace(opset13.convert(opset13.constant(node.data.astype(np.float16)), "f32").output(0))
+    return model
 
 
 class Network:

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from winclick.geometry import Box
-from winclick.grounding.embedded.reader import ALPHABET, FOREIGN, HEIGHT, cut_ink, stack_lines
+from winclick.grounding.embedded.reader import ALPHABET, FOREIGN, HEIGHT, cut_ink
 from winclick.images import Pixels
 from winclick.training.embedded.degrade import cut_around, degrade
 from winclick.training.embedded.layers import conv
@@ -18,6 +18,7 @@ from winclick.training.embedded.marks import Mark
 
 _CLASSES = {character: index for index, character in enumerate(ALPHABET)}
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "…": "...", "（": "(", "）": ")"})
+_BLANK = 16  # pixels on each side of a line
 _BUDGET = 6144  # columns of pixels in a batch
 
 
@@ -68,7 +69,7 @@ class ReaderNet(nn.Module):
 def _vary(line: Line, rng: np.random.Generator) -> Pixels:
     slip = rng.normal(0, line.box.height * 0.05 + 0.15, 4).clip(-line.box.height / 5, line.box.height / 5)
     box = Box.rounded(*(line.box + slip).tolist())
-    return cut_ink(degrade(line.pixels, rng), box if box.width > 0 else line.box, rng.uniform(0.95, 1.25))
+    return cut_ink(degrade(line.pixels, rng), box if box.width > 0 else line.box, stretch=rng.uniform(0.95, 1.25))
 
 
 def train_reader(generated: list[Line], real: list[Line], schedule: Schedule, out: Path) -> None:
@@ -84,8 +85,10 @@ def train_reader(generated: list[Line], real: list[Line], schedule: Schedule, ou
             0, len(lines) - 1
         )
         inks = [_vary(lines[picks[0]], rng)]
-        inks += [_vary(lines[i], rng) for i in picks[1 : max(8, _BUDGET // inks[0].shape[1] // 8 * 8)]]
-        batch = stack_lines(inks, -(-max(ink.shape[1] for ink in inks) // 32) * 32)
+        inks += [_vary(lines[i], rng) for i in picks[1 : max(8, _BUDGET // (inks[0].shape[1] + 2 * _BLANK) // 8 * 8)]]
+        # Blank on both sides, as between the lines of a ribbon.
+        width = -(-(max(ink.shape[1] for ink in inks) + 2 * _BLANK) // 32) * 32
+        batch = np.stack([np.pad(ink, ((0, 0), (_BLANK, width - _BLANK - ink.shape[1]))) for ink in inks])
         chances = model.logits(torch.from_numpy(batch).to(DEVICE)).log_softmax(2).transpose(0, 1)
         texts = [lines[i].classes for i in picks[: len(inks)]]
         wanted = torch.tensor([c for text in texts for c in text], device=DEVICE)
