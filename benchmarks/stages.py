@@ -5,7 +5,6 @@ python benchmarks/stages.py CORPUS SCREENSPOT.json
 
 import sys
 from collections import Counter, defaultdict
-from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -16,10 +15,13 @@ from winclick.geometry import Box
 from winclick.grounding.embedded.detector import Detector
 from winclick.grounding.embedded.files import WEIGHTS
 from winclick.grounding.embedded.glyphs import GlyphModel
+from winclick.grounding.embedded.linking import drop_duplicates
 from winclick.grounding.embedded.reader import LargeReader, SmallReader, is_sure
-from winclick.images import load_image
+from winclick.grounding.embedded.screen import ScreenParser
+from winclick.images import Pixels, load_image
 from winclick.training.embedded.annotations import NOT_AN_ICON, read_annotations
-from winclick.training.embedded.corpus import read_corpus
+from winclick.training.embedded.corpus import Shot, read_corpus
+from winclick.training.embedded.ranker_data import find_control
 
 Tally = dict[str, list[bool]]
 
@@ -34,46 +36,69 @@ def targets_found(dataset: Path, tally: Tally) -> None:
             tally[f"ScreenSpot {item.kind} targets that also hold most of that element"].append(tight)
 
 
-def held_out(corpus: Path, tally: Tally) -> None:
+def parts(shots: list[Shot], tally: Tally) -> None:
     annotations, detector, glyphs = read_annotations(), Detector(WEIGHTS / "detector.onnx"), GlyphModel(WEIGHTS)
     small, large = SmallReader(WEIGHTS / "reader.onnx"), LargeReader()
-    for shot in (shot for shot in read_corpus(corpus) if shot.held_out):
+    for shot in shots:
         pixels, annotation = load_image(shot.path), annotations[shot.key]
-        lines = [d.box for d in detector(pixels) if d.role is Role.TEXT]
+        found = drop_duplicates(detector(pixels))
+        for box, role in (widget for widget in annotation.widgets if widget[1]):
+            tally["widgets found with their role"].append(
+                any(d.role is role and d.box.overlap(box) > 0.6 for d in found)
+            )
+        lines = [d.box for d in found if d.role is Role.TEXT]
         for ours, theirs in zip(small(pixels, lines), large(pixels, lines), strict=True):
             tally["lines that the small reader keeps"].append(is_sure(ours))
-            if is_sure(ours) and theirs.score > 0.9:
+            if is_sure(ours) and is_sure(theirs):
                 tally["kept lines that agree with a confident PP-OCR"].append(ours.text == theirs.text)
         icons = [(box, name) for box, name in annotation.icons if name != NOT_AN_ICON]
         names, _ = glyphs.name(glyphs(pixels, [box for box, _ in icons]))
         tally["icons given their label's exact name"] += [a == b for a, (_, b) in zip(names, icons, strict=True)]
-        elements = winclick.parse(pixels)
-        captions = Counter(element.text.casefold() for element in elements)
-        for element in (e for e in elements if 2 < len(e.text) < 30 and captions[e.text.casefold()] == 1):
-            with suppress(winclick.Refusal):
-                tally["unique captions found by their own text"].append(False)
-                tally["unique captions found by their own text"][-1] = (
-                    element.text in winclick.locate(pixels, element.text).description
+
+
+def ask(pixels: Pixels, instruction: str) -> tuple[winclick.Match | None, bool]:
+    """The best candidate, and whether `locate` answers with it."""
+    try:
+        return winclick.locate(pixels, instruction), True
+    except winclick.Refusal as refusal:
+        return next(iter(refusal.candidates), None), False
+
+
+def whole(shots: list[Shot], tally: Tally) -> None:
+    annotations, parser = read_annotations(), ScreenParser(WEIGHTS)
+    for shot in shots:
+        pixels, annotation = load_image(shot.path), annotations[shot.key]
+        screen = parser(pixels)
+        group_at = {control.box: group for control, group in zip(screen.controls, screen.groups, strict=True)}
+        captions = Counter(screen.text_words.joined)
+        for control, caption in zip(screen.controls, screen.text_words.joined, strict=True):
+            if 2 < len(caption) < 30 and captions[caption] == 1:
+                match, answered = ask(pixels, control.text)
+                tally["unique captions found by their own text"].append(
+                    answered and group_at[match.box] == group_at[control.box]
                 )
         for box, instruction in [*annotation.targets, *((None, text) for text in annotation.absent)]:
-            try:
-                matches, answered = [winclick.locate(pixels, instruction)], True
-            except winclick.Refusal as refusal:
-                matches, answered = refusal.candidates, False
-            right = bool(box and matches and box.grown(3, 3).contains(matches[0].point))
+            match, answered = ask(pixels, instruction)
+            target = find_control(screen, box) if box and match else None
+            inside = bool(box and match and box.grown(3, 3).contains(match.point))
+            right = inside or (target is not None and group_at[match.box] == screen.groups[target])
             if box:
                 tally["present targets hit, forced"].append(right)
+                tally["present targets hit in their own box, forced"].append(inside)
                 tally["present targets answered"].append(answered)
             else:
                 tally["absent targets refused"].append(not answered)
             if answered:
                 tally["answers that hit"].append(right)
+                tally["answers that hit in the target's own box"].append(inside)
 
 
 def main(corpus: Path, dataset: Path) -> None:
     tally: Tally = defaultdict(list)
     targets_found(dataset, tally)
-    held_out(corpus, tally)
+    held_out = [shot for shot in read_corpus(corpus) if shot.held_out]
+    parts(held_out, tally)
+    whole(held_out, tally)
     for name, flags in tally.items():
         print(f"{sum(flags) / len(flags):6.1%} of {len(flags):5}  {name}")
 
