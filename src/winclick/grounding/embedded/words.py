@@ -4,7 +4,7 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -83,19 +83,22 @@ def split_words(text: str) -> list[str]:
 
 def word_similarity(asked: Sequence[str], seen: Sequence[str]) -> Floats:
     """(asked, seen), from 0 to 1. Numbers match exactly or not at all."""
+
+    def both(test: Callable[[str], bool]) -> np.ndarray:
+        return np.outer([test(word) for word in asked], [test(word) for word in seen])
+
     a, b = np.array([len(w) for w in asked])[:, None], np.array([len(w) for w in seen])[None]
     short, long = np.minimum(a, b), np.maximum(a, b)
     edits, stem = (process.cdist(asked, seen, scorer=f).astype(np.float32) for f in (OSA.distance, Prefix.similarity))
     # One real word is no typo of another. The first letter is seldom mistyped, but "I" is often read as "l".
-    both_real = np.outer(*([w in _dictionary() or bool(senses(w)) for w in words] for words in (asked, seen)))
-    begin_alike = (stem > 0) | np.outer(*([w[0] in "il" for w in words] for words in (asked, seen)))
+    both_real = both(lambda word: word in _dictionary() or bool(senses(word)))
+    begin_alike = (stem > 0) | both(lambda word: word[0] in "il")
     typo = np.where((long >= 4) & (edits <= 1 + (short >= 8)) & begin_alike & ~both_real, 0.95 - edits / long, 0)
     same_root = (
         (stem >= 3) & (stem >= short - (short > 4) - (short > 7)) & ((stem >= short.clip(max=5)) | (long > short + 1))
     )
     form = np.where(same_root, 0.4 + 0.55 * stem / long, 0)
-    letters = np.outer(*([w.isalpha() for w in words] for words in (asked, seen)))
-    return np.where(edits == 0, 1, np.maximum(typo, form) * letters).astype(np.float32)
+    return np.where(edits == 0, 1, np.maximum(typo, form) * both(str.isalpha)).astype(np.float32)
 
 
 class WordMatch(NamedTuple):

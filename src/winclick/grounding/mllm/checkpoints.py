@@ -47,7 +47,7 @@ def load_checkpoint(name: str, **options: Any) -> tuple[Any, Any]:
 
 def _processor_class(name: str) -> Any:
     """The model's processor without its video part, which would need torchvision."""
-    whole = PROCESSOR_MAPPING[type(AutoConfig.from_pretrained(name, trust_remote_code=False))]
+    whole: Any = PROCESSOR_MAPPING[type(AutoConfig.from_pretrained(name, trust_remote_code=False))]
     parts = [part for part in whole.get_attributes() if part != "video_processor"]
     return type(whole.__name__, (whole,), {"get_attributes": classmethod(lambda _: parts)})
 
