@@ -9,9 +9,12 @@ import sys
 from pathlib import Path
 
 from winclick.data.samples import read_samples
-from winclick.grounding.mllm.local import LocalModel
-from winclick.training.mllm.recipe import read_recipe
-from winclick.training.mllm.scores import score
+from winclick.dependencies import extra
+
+with extra("train"):
+    from winclick.grounding.mllm.local import LocalModel
+    from winclick.training.mllm.recipe import read_recipe
+    from winclick.training.mllm.scores import score
 
 Z = 1.96
 

@@ -10,19 +10,22 @@ from pathlib import Path
 
 import torch
 from PIL import Image
-from transformers import Trainer, TrainingArguments
 
 from winclick.data.practice import write_practice_set
 from winclick.data.samples import read_samples
-from winclick.dependencies import has_bfloat16
-from winclick.grounding.mllm.chat import Request
-from winclick.grounding.mllm.dialects import DIALECTS
-from winclick.grounding.mllm.grounder import MllmGrounder
-from winclick.grounding.mllm.local import LocalModel, render
-from winclick.training.mllm import run
-from winclick.training.mllm.plan import plan_steps
-from winclick.training.mllm.preparing import prepare
-from winclick.training.mllm.recipe import Recipe
+from winclick.dependencies import extra, has_bfloat16
+
+with extra("train"):
+    from transformers import Trainer, TrainingArguments
+
+    from winclick.grounding.mllm.chat import Request
+    from winclick.grounding.mllm.dialects import DIALECTS
+    from winclick.grounding.mllm.grounder import MllmGrounder
+    from winclick.grounding.mllm.local import LocalModel, render
+    from winclick.training.mllm import run
+    from winclick.training.mllm.plan import plan_steps
+    from winclick.training.mllm.preparing import prepare
+    from winclick.training.mllm.recipe import Recipe
 
 MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 EDITOR = Path(__file__).parent.parent / "examples" / "editor.png"
