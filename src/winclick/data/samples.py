@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, FiniteFloat, ValidationError
 
 from winclick.errors import InputError
 from winclick.geometry import Box
@@ -16,12 +16,16 @@ from winclick.validation import first_fault
 _FAULTS_SHOWN = 5
 
 
+def _tidy(text: object) -> object:
+    return " ".join(text.split()) if isinstance(text, str) else "" if text is None else text
+
+
 class Sample(BaseModel):
     format: Literal[1] = 1
     image: str = Field(min_length=1)  # relative to the file
     box: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]  # x1, y1, x2, y2 in pixels
     instructions: list[Annotated[str, AfterValidator(clean_instruction)]] = Field(min_length=1)
-    description: str = Field(default="", max_length=1000)
+    description: Annotated[str, BeforeValidator(_tidy)] = Field(default="", max_length=1000)
     split: Literal["train", "validation"] = "train"
 
     @property

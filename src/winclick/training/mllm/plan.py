@@ -22,9 +22,9 @@ def questions_about(screenshot: Screenshot, reverse_share: float, rng: Random) -
     for sample in screenshot.samples:
         box = sample.pixel_box
         questions.append((forward_prompt(rng.choice(sample.instructions)), write_place(box.center, size_wh)))
-        if sample.description.strip() and rng.random() < reverse_share:
+        if sample.description and rng.random() < reverse_share:
             prompt = reverse_prompt(box if rng.random() < 0.5 else box.center, size_wh)
-            questions.append((prompt, as_plain_text(sample.description.strip())))
+            questions.append((prompt, as_plain_text(sample.description)))
     rng.shuffle(questions)
     return questions
 

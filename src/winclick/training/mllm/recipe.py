@@ -49,6 +49,7 @@ def read_recipe(path: Path, **overrides: object) -> Recipe:
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: {error}; write a Windows path in 'single quotes'") from None
+        hint = "; write a Windows path in 'single quotes'" * (b"\\" in path.read_bytes())
+        raise InputError(f"{path}: {error}{hint}") from None
     except ValidationError as error:
         raise InputError(f"{path}: {first_fault(error)}") from None
