@@ -8,17 +8,22 @@ from collections import Counter, defaultdict
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
 import winclick
+from winclick.benchmark.scoring import ask
 from winclick.benchmark.screenspot import read_screenspot
 from winclick.elements import Role
 from winclick.geometry import Box
 from winclick.grounding.embedded.detector import Detector
+from winclick.grounding.embedded.evidence import Query, gather
 from winclick.grounding.embedded.files import WEIGHTS
 from winclick.grounding.embedded.glyphs import GlyphModel
 from winclick.grounding.embedded.linking import drop_duplicates
 from winclick.grounding.embedded.reader import LargeReader, SmallReader, is_sure
+from winclick.grounding.embedded.safety import is_forbidden
 from winclick.grounding.embedded.screen import ScreenParser
-from winclick.images import Pixels, load_image
+from winclick.images import load_image
 from winclick.training.embedded.annotations import NOT_AN_ICON, read_annotations
 from winclick.training.embedded.corpus import Shot, read_corpus
 from winclick.training.embedded.ranker_data import find_control
@@ -56,14 +61,6 @@ def parts(shots: list[Shot], tally: Tally) -> None:
         tally["icons given their label's exact name"] += [a == b for a, (_, b) in zip(names, icons, strict=True)]
 
 
-def ask(pixels: Pixels, instruction: str) -> tuple[winclick.Match | None, bool]:
-    """The best candidate, and whether `locate` answers with it."""
-    try:
-        return winclick.locate(pixels, instruction), True
-    except winclick.Refusal as refusal:
-        return next(iter(refusal.candidates), None), False
-
-
 def whole(shots: list[Shot], tally: Tally) -> None:
     annotations, parser = read_annotations(), ScreenParser(WEIGHTS)
     for shot in shots:
@@ -73,15 +70,19 @@ def whole(shots: list[Shot], tally: Tally) -> None:
         captions = Counter(screen.text_words.joined)
         for control, caption in zip(screen.controls, screen.text_words.joined, strict=True):
             if 2 < len(caption) < 30 and captions[caption] == 1:
-                match, answered = ask(pixels, control.text)
+                match, answered = ask(winclick.load(), pixels, control.text)
                 tally["unique captions found by their own text"].append(
                     answered and group_at[match.box] == group_at[control.box]
                 )
         for box, instruction in [*annotation.targets, *((None, text) for text in annotation.absent)]:
-            match, answered = ask(pixels, instruction)
+            match, answered = ask(winclick.load(), pixels, instruction)
             target = find_control(screen, box) if box and match else None
             inside = bool(box and match and box.grown(3, 3).contains(match.point))
             right = inside or (target is not None and group_at[match.box] == screen.groups[target])
+            if target is not None:
+                query = Query.of(instruction, parser.embed)
+                vetoed = is_forbidden(screen, query, gather(screen, query, np.array([target])), 0)
+                tally["right targets that the contradiction checks would veto"].append(vetoed)
             if box:
                 tally["present targets hit, forced"].append(right)
                 tally["present targets hit in their own box, forced"].append(inside)

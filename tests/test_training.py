@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 from random import Random
@@ -7,7 +8,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from screens import BOLD, EDITOR, TARGETS
+from screens import BOLD, EDITOR, FONT, TARGETS
 
 from winclick import Box, Role
 from winclick.grounding.embedded import detector as decoding
@@ -44,15 +45,18 @@ def icons():
 @pytest.fixture(scope="module")
 def skia():
     if not os.environ.get("CI"):
-        pytest.importorskip("skia", reason="Skia needs libEGL, libGL and fontconfig", exc_type=ImportError)
+        pytest.importorskip("skia", reason="Skia needs libEGL, libGL and libexpat", exc_type=ImportError)
+    return importlib.import_module("skia")
 
 
 @pytest.fixture(scope="module")
 def maker(skia, icons):
     from winclick.training.embedded.screens.compose import ScreenMaker
-    from winclick.training.embedded.screens.theme import Fonts
+    from winclick.training.embedded.screens.theme import Face, Fonts
 
-    return ScreenMaker(Fonts(), icons, read_captions())
+    # Pillow's own font stands in for every family, so that no system font is needed.
+    typeface = skia.Typeface.MakeFromData(skia.Data.MakeWithCopy(FONT.font_bytes))
+    return ScreenMaker(Fonts(lambda _: Face(typeface, typeface)), icons, read_captions())
 
 
 def test_a_seed_always_gives_the_same_screen(maker):

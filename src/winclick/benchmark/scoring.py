@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from winclick.benchmark.screenspot import Item
+from winclick.elements import Match
 from winclick.errors import BadAnswer, Refusal
 from winclick.grounding.base import Grounder
-from winclick.images import load_image
+from winclick.images import Pixels, load_image
 
 
 @dataclass(frozen=True)
@@ -17,17 +18,22 @@ class Outcome:
     answered: bool
 
 
+def ask(grounder: Grounder, pixels: Pixels, instruction: str) -> tuple[Match | None, bool]:
+    """The best candidate, and whether `locate` answers with it."""
+    try:
+        return grounder.locate(pixels, instruction), True
+    except Refusal as refusal:
+        return next(iter(refusal.candidates), None), False
+    except BadAnswer:
+        return None, False
+
+
 def run(grounder: Grounder, items: Iterable[Item]) -> Iterator[Outcome]:
     for image, questions in groupby(sorted(items, key=lambda item: item.image), lambda item: item.image):
         pixels = load_image(image)
         for item in questions:
-            try:
-                matches, answered = [grounder.locate(pixels, item.instruction)], True
-            except Refusal as refusal:
-                matches, answered = refusal.candidates, False
-            except BadAnswer:
-                matches, answered = [], False
-            yield Outcome(item, bool(matches) and item.is_hit(matches[0].point), answered)
+            best, answered = ask(grounder, pixels, item.instruction)
+            yield Outcome(item, best is not None and item.is_hit(best.point), answered)
 
 
 def summarise(outcomes: Sequence[Outcome]) -> dict[str, dict[str, float | None]]:

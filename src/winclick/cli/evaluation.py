@@ -6,8 +6,11 @@ from typing import Annotated
 
 import typer
 
-import winclick
-from winclick.cli.options import BaseUrlOption, DialectOption, FallbackOption, JsonOption, ModelOption, ZoomOption
+from winclick.cli.options import (
+    Engine,
+    JsonOption,
+    with_engine,
+)
 
 _HEADINGS = {
     "items": "Items",
@@ -18,15 +21,12 @@ _HEADINGS = {
 }
 
 
+@with_engine
 def evaluate(
+    engine: Engine,
     dataset: Annotated[Path, typer.Argument(metavar="DATASET", help="A JSON file in ScreenSpot's format.")],
     images: Annotated[Path | None, typer.Option(metavar="DIR", help="Where the images are.")] = None,
     as_json: JsonOption = False,
-    model: ModelOption = "embedded",
-    fallback: FallbackOption = None,
-    base_url: BaseUrlOption = None,
-    dialect: DialectOption = None,
-    zoom: ZoomOption = 0,
 ) -> None:
     """Measure click accuracy on labelled screenshots."""
     from rich.console import Console
@@ -37,7 +37,7 @@ def evaluate(
     from winclick.benchmark.screenspot import read_screenspot
 
     items, console = read_screenspot(dataset, images), Console(stderr=True)
-    outcomes = run(winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom), items)
+    outcomes = run(engine.load(), items)
     shown = track(outcomes, "Locating", len(items), console=console, transient=True, disable=not console.is_terminal)
     summary = summarise(list(shown))
     if as_json:

@@ -11,14 +11,11 @@ import typer
 
 import winclick
 from winclick.cli.options import (
-    BaseUrlOption,
-    DialectOption,
     DrawOption,
-    FallbackOption,
+    Engine,
     ImageArgument,
     JsonOption,
-    ModelOption,
-    ZoomOption,
+    with_engine,
 )
 from winclick.drawing import Drawing, check_picture_name
 from winclick.grounding.base import clean_instruction, place_on
@@ -53,88 +50,70 @@ def _line(match: winclick.Match) -> str:
     return f"{match.point.x} {match.point.y}\t{match.confidence:.2f}\t{match.description}\t{match.engine}"
 
 
+@with_engine
 def locate(
+    engine: Engine,
     image: ImageArgument,
     text: TextArgument,
     as_json: JsonOption = False,
     draw: DrawOption = None,
-    model: ModelOption = "embedded",
-    fallback: FallbackOption = None,
-    base_url: BaseUrlOption = None,
-    dialect: DialectOption = None,
-    zoom: ZoomOption = 0,
 ) -> None:
     """Print the point to click, or exit 1 if the answer is doubtful."""
     pixels, text = _read(image, draw), clean_instruction(text)
     with _showing_refusal(pixels, as_json, draw):
-        match = winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom).locate(
-            pixels, text
-        )
+        match = engine.load().locate(pixels, text)
     if draw:
         Drawing(pixels).answer(match.point, match.box).save(draw)
     print(json.dumps(asdict(match)) if as_json else _line(match))
 
 
+@with_engine
 def candidates(
+    engine: Engine,
     image: ImageArgument,
     text: TextArgument,
     top: Annotated[int, typer.Option(min=1, help="How many to list.")] = 5,
     as_json: JsonOption = False,
     draw: DrawOption = None,
-    model: ModelOption = "embedded",
-    fallback: FallbackOption = None,
-    base_url: BaseUrlOption = None,
-    dialect: DialectOption = None,
-    zoom: ZoomOption = 0,
 ) -> None:
     """List possible answers, best first, however doubtful."""
     pixels, text = _read(image, draw), clean_instruction(text)
-    matches = winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom).candidates(
-        pixels, text
-    )[:top]
+    matches = engine.load().candidates(pixels, text)[:top]
     if draw:
         Drawing(pixels).doubts(matches).save(draw)
     for line in [json.dumps([asdict(match) for match in matches])] if as_json else map(_line, matches):
         print(line)
 
 
+@with_engine
 def describe(
+    engine: Engine,
     image: ImageArgument,
     x: Annotated[float, typer.Argument(metavar="X", help="Pixels from the left.")],
     y: Annotated[float, typer.Argument(metavar="Y", help="Pixels from the top.")],
     as_json: JsonOption = False,
     draw: DrawOption = None,
-    model: ModelOption = "embedded",
-    fallback: FallbackOption = None,
-    base_url: BaseUrlOption = None,
-    dialect: DialectOption = None,
-    zoom: ZoomOption = 0,
 ) -> None:
     """Say what is at a point, or exit 1 if nothing is."""
     pixels = _read(image, draw)
     point = place_on(pixels, (x, y)).center
     with _showing_refusal(pixels, as_json, draw):
-        description = winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom).describe(
-            pixels, point
-        )
+        description = engine.load().describe(pixels, point)
     if draw:
         Drawing(pixels).answer(point).save(draw)
     print(json.dumps({"point": point, "description": description}) if as_json else description)
 
 
+@with_engine
 def parse(
+    engine: Engine,
     image: ImageArgument,
     as_json: JsonOption = False,
     draw: DrawOption = None,
-    model: ModelOption = "embedded",
-    fallback: FallbackOption = None,
-    base_url: BaseUrlOption = None,
-    dialect: DialectOption = None,
-    zoom: ZoomOption = 0,
 ) -> None:
     """List everything on the screen."""
     pixels = _read(image, draw)
-    elements = winclick.load(model, fallback=fallback, base_url=base_url, dialect=dialect, zoom=zoom).parse(pixels)
+    elements = engine.load().parse(pixels)
     if draw:
         Drawing(pixels).elements(elements).save(draw)
     if as_json:

@@ -67,7 +67,7 @@ class Phi3VModel(Phi3Model):
     def forward(
         self,
         input_ids: Tensor,
-        inputs_embeds: Tensor | None = None,
+        inputs_embeds: None = None,  # Phi3ForCausalLM passes it
         pixel_values: Tensor | None = None,
         image_sizes: Tensor | None = None,
         mm_encoder_outputs: dict[str, Any] | None = None,

@@ -2,7 +2,7 @@
 
 from collections import deque
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 
@@ -15,7 +15,7 @@ from winclick.training.embedded.lexicon import Caption, read_captions, read_mean
 from winclick.training.embedded.marks import Mark, write_marks
 from winclick.training.embedded.screens import bars, controls, panes
 from winclick.training.embedded.screens.canvas import Canvas, Rect
-from winclick.training.embedded.screens.theme import LOOKS, Fonts, hue, random_theme
+from winclick.training.embedded.screens.theme import LOOKS, Fonts, hue, installed_face, random_theme
 from winclick.training.embedded.screens.words import Words
 
 SCALES = {0.75: 7, 0.9: 5, 1.0: 36, 1.25: 14, 1.5: 14, 1.75: 4, 2.0: 17, 2.5: 3}
@@ -118,7 +118,8 @@ def _content(c: Canvas, r: Rect) -> None:
 
 @cache
 def _maker(npm: Path, icons: Path) -> ScreenMaker:
-    return ScreenMaker(Fonts(npm / "winstrap/dist/fonts"), IconSet.load(icons, read_meanings()), read_captions())
+    fonts = Fonts(partial(installed_face, npm / "winstrap/dist/fonts"))
+    return ScreenMaker(fonts, IconSet.load(icons, read_meanings()), read_captions())
 
 
 def _save(job: tuple[Path, Path, Path]) -> None:

@@ -1,6 +1,7 @@
 """The look of one generated window."""
 
 import colorsys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -9,6 +10,7 @@ from typing import Any
 import skia
 
 Colour = tuple[int, int, int]
+_SELAWIK = {"Selawik": ("selawk.ttf", "selawksb.ttf"), "Selawik Semilight": ("selawksl.ttf", "selawkb.ttf")}
 LOOKS = {"win11": 32, "win10": 24, "classic": 12, "mac": 22, "web": 10}
 
 
@@ -18,18 +20,19 @@ class Face:
     bold: Any
 
 
+def installed_face(selawik: Path, family: str) -> Face:
+    """Selawik comes from this folder, and any other family from the system."""
+    if family in _SELAWIK:
+        return Face(*(skia.Typeface.MakeFromFile(str(selawik / name)) for name in _SELAWIK[family]))
+    return Face(skia.Typeface(family), skia.Typeface(family, skia.FontStyle.Bold()))
+
+
 class Fonts:
-    """Open stand-ins for the fonts of each look."""
+    """Open stand-ins for the fonts of each look. `face` gives a family by its name."""
 
-    def __init__(self, selawik: Path | None = None) -> None:
-        def face(family: str) -> Face:
-            return Face(skia.Typeface(family), skia.Typeface(family, skia.FontStyle.Bold()))
-
-        def files(*names: str) -> Face:
-            return Face(*(skia.Typeface.MakeFromFile(str(selawik / n)) for n in names)) if selawik else sans
-
+    def __init__(self, face: Callable[[str], Face]) -> None:
         sans, dejavu, inter = face("Liberation Sans"), face("DejaVu Sans"), face("Inter")
-        segoe, light = files("selawk.ttf", "selawksb.ttf"), files("selawksl.ttf", "selawkb.ttf")
+        segoe, light = face("Selawik"), face("Selawik Semilight")
         others = [face(family) for family in ("Carlito", "Open Sans", "Roboto", "Liberation Serif")]
         self.by_look = {
             "win11": [segoe] * 6 + [light, others[1]],
